@@ -1,0 +1,3 @@
+"""Topics in a live stream of short texts."""
+
+__version__ = "0.1.0"

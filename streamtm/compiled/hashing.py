@@ -1,0 +1,33 @@
+"""Stable 64-bit hashes of words, and open-addressing tables keyed by them."""
+
+import numpy as np
+
+from streamtm.compiled.arrays import UInt32s, UInt64s
+from streamtm.compiled.jit import inlined
+
+
+@inlined
+def scramble(value: np.uint64) -> np.uint64:
+    """Spread every bit of `value` over all 64 (the output function of SplitMix64)."""
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))
+
+
+@inlined
+def hash_letters(letters: UInt32s) -> np.uint64:
+    """Hash a word's code points. The result is never 0, which marks a free cell."""
+    value = np.uint64(0xCBF29CE484222325)
+    for letter in letters:
+        value = (value ^ np.uint64(letter)) * np.uint64(0x9E3779B97F4A7C15)
+    return scramble(value) | np.uint64(1)
+
+
+@inlined
+def find_cell(keys: UInt64s, key: np.uint64) -> int:
+    """Return the cell that holds `key`, or the free one where it belongs. `len(keys)` is a power of 2."""
+    mask = len(keys) - 1
+    cell = int(key >> np.uint64(32)) & mask
+    while keys[cell] != key and keys[cell] != 0:
+        cell = (cell + 1) & mask
+    return cell

@@ -1,0 +1,47 @@
+"""The decorators behind every numba function.
+
+Compiled code runs without numba's reference counting, which would otherwise cost two atomic
+operations for each array of a state tuple at each call. So it cannot allocate: Python owns and
+grows every array, scratch space included.
+"""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent.parent
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile an entry point: cached on disk, and without the GIL so that Kafka's heartbeats go on."""
+    compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    if not numba.config.DISABLE_JIT:
+        # numba watches only the kernel's own file, and would keep stale code after a helper changed.
+        compiled._cache._cache_file._source_stamp = _fingerprint(function.__module__.split(".")[1])
+    return cast(F, compiled)
+
+
+def inlined(function: F) -> F:
+    """Compile a helper that only kernels call."""
+    return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def view(function: F) -> F:
+    """Compile a helper that returns part of an array, which without reference counts no call may do."""
+    return cast(F, numba.njit(inline="always", no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+@cache
+def _fingerprint(subpackage: str) -> bytes:
+    digest = hashlib.sha256()
+    for folder in (subpackage, "compiled"):
+        for source in sorted((_PACKAGE / folder).rglob("*.py")):
+            digest.update(source.read_bytes())
+    return digest.digest()

@@ -1,0 +1,1 @@
+"""The window of posts, its rejuvenation, and its stored form."""

@@ -1,0 +1,20 @@
+"""A run of consecutive posts: the unit that is rejuvenated, stored and forgotten."""
+
+from dataclasses import dataclass, field
+
+from streamtm.models.base import Records
+from streamtm.posts.record import Post
+
+
+@dataclass(slots=True)
+class Block:
+    number: int
+    posts: list[Post]
+    records: Records
+    # (topic, into) for each merge made as this block was closed. No later block can name those topics,
+    # so the pairs are needed exactly as long as the block is.
+    merges: list[tuple[int, int]] = field(default_factory=list)
+
+    def extend(self, posts: list[Post], records: Records) -> None:
+        self.posts += posts
+        self.records = Records.join([self.records, records])

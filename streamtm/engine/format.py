@@ -1,0 +1,101 @@
+"""The stored records, and their bytes. docs/state.md describes the format."""
+
+import zlib
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from streamtm.engine.engine import Clock
+from streamtm.errors import StateError
+from streamtm.posts.record import Post
+
+FORMAT_VERSION = 1
+
+T = TypeVar("T")
+
+
+class Recipe(msgspec.Struct, frozen=True):
+    """The settings that a state cannot go on without."""
+
+    model: str
+    topics: int | None
+    parameters: dict[str, float]
+    vectors: str | None = None
+    vectors_fingerprint: str | None = None
+
+
+class Bookmark(msgspec.Struct, frozen=True):
+    """How far a Kafka topic has been read: the next offset of each partition."""
+
+    topic: str
+    offsets: dict[int, int]
+
+
+class Head(msgspec.Struct):
+    recipe: Recipe
+    window: int
+    rejuvenate: float
+    clock: Clock
+    first_block: int
+    block_count: int
+    model_records: list[str]
+    bookmark: Bookmark | None
+
+
+class Integers(msgspec.Struct, array_like=True):
+    """Integers that are not negative, little-endian, in as few bytes each as the largest needs."""
+
+    width: int
+    data: bytes
+
+    @classmethod
+    def of(cls, values: NDArray[np.integer]) -> "Integers":
+        width = np.min_scalar_type(values.max(initial=0)).itemsize
+        return cls(width, values.astype(f"<u{width}").tobytes())
+
+    def array(self) -> NDArray[np.integer]:
+        return np.frombuffer(self.data, f"<u{self.width}")
+
+
+class SpelledWords(msgspec.Struct, array_like=True):
+    """Words as text, so that they outlive a change of tokenizer, of hash and of row numbers."""
+
+    counts: Integers  # for each post
+    text: str  # each word, followed by U+0000
+
+
+class StoredPosts(msgspec.Struct):
+    """The part of a block that rejuvenation leaves alone."""
+
+    posts: list[Post]
+    words: SpelledWords
+
+
+class StoredChoices(msgspec.Struct):
+    choices: Integers
+    promoted: SpelledWords | None
+    merges: list[tuple[int, int]]
+
+
+def encode(record: object) -> bytes:
+    body = msgspec.msgpack.encode(record)
+    return bytes([FORMAT_VERSION]) + zlib.crc32(body).to_bytes(4, "little") + body
+
+
+def decode(key: str, value: bytes | None, kind: type[T]) -> T:
+    if not value:
+        raise StateError(f"the stored state is damaged: its record {key} is missing")
+    if value[0] != FORMAT_VERSION:
+        raise StateError(
+            f"the stored record {key} has format version {value[0]}, and this streamtm reads "
+            f"{FORMAT_VERSION}: it is from a later release, or not from streamtm"
+        )
+    body = memoryview(value)[5:]
+    if zlib.crc32(body).to_bytes(4, "little") != value[1:5]:
+        raise StateError(f"the stored state is damaged: its record {key} fails its checksum")
+    try:
+        return msgspec.msgpack.decode(body, type=kind)
+    except msgspec.DecodeError as error:
+        raise StateError(f"the stored state is damaged: in its record {key}, {error}") from error

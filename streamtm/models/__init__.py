@@ -1,0 +1,1 @@
+"""The samplers. `base` holds their contract, and `registry` their names."""

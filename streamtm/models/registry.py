@@ -1,0 +1,16 @@
+"""The models by name. Only the chosen one is imported, so only its kernels are loaded or compiled."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from streamtm.models.base import Model
+
+MODELS = {
+    "auto": "streamtm.models.auto:Auto",
+}
+
+
+def model_class(name: str) -> "type[Model]":
+    found: type[Model] = resolve_name(MODELS[name])
+    return found

@@ -1,0 +1,1 @@
+"""Texts to words, and words to rows of the count tables."""
