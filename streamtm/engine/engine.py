@@ -51,9 +51,7 @@ class Changes:
 
 
 class Engine:
-    def __init__(
-        self, model: Model, window: int, rejuvenate: float, embedding: Embedding | None = None
-    ) -> None:
+    def __init__(self, model: Model, window: int, rejuvenate: float, embedding: Embedding | None = None) -> None:
         self.model = model
         self.window = window
         self.rejuvenate = rejuvenate
@@ -82,9 +80,7 @@ class Engine:
         while start < len(kept):
             stop = min(len(kept), start + self.clock.room)
             places = usable[start:stop]
-            labels.topics[places], labels.weights[places] = self._arrive(
-                kept[start:stop], rows.cut(start, stop)
-            )
+            labels.topics[places], labels.weights[places] = self._arrive(kept[start:stop], rows.cut(start, stop))
             start = stop
         self._reclaim_rows()
         return labels

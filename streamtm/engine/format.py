@@ -1,6 +1,7 @@
 """The stored records, and their bytes. docs/state.md describes the format."""
 
 import zlib
+from datetime import datetime
 from typing import TypeVar
 
 import msgspec
@@ -9,7 +10,6 @@ from numpy.typing import NDArray
 
 from streamtm.engine.engine import Clock
 from streamtm.errors import StateError
-from streamtm.posts.record import Post
 
 FORMAT_VERSION = 1
 
@@ -69,7 +69,9 @@ class SpelledWords(msgspec.Struct, array_like=True):
 class StoredPosts(msgspec.Struct):
     """The part of a block that rejuvenation leaves alone."""
 
-    posts: list[Post]
+    ids: list[str]
+    texts: list[str]
+    times: list[datetime | None]
     words: SpelledWords
 
 

@@ -21,6 +21,7 @@ from streamtm.engine.format import (
 )
 from streamtm.errors import StateError
 from streamtm.models.base import Records
+from streamtm.posts.record import Post
 from streamtm.text.words import Words, code_points
 
 HEAD_KEY = "head"
@@ -47,8 +48,7 @@ class Journal:
         changed, engine.changes = engine.changes, Changes()
         records: dict[str, bytes | None] = {}
         for number in sorted(changed.posts):
-            block = engine.blocks[number]
-            records[f"posts/{number}"] = encode(StoredPosts(block.posts, self._spell(block.records.words)))
+            records[f"posts/{number}"] = encode(self._posts_of(engine.blocks[number]))
         for number in sorted(changed.choices):
             records[f"choices/{number}"] = encode(self._choices_of(engine.blocks[number]))
         for number in range(self._stored_blocks.start, min(self._stored_blocks.stop, engine.first_block)):
@@ -100,22 +100,29 @@ class Journal:
         posts, words = [], []
         for number in self._stored_blocks:
             record = _read(stored, f"posts/{number}", StoredPosts)
-            posts.append(record.posts)
-            words.append(self._intern(record.words, len(record.posts)))
+            columns = zip(record.ids, record.texts, record.times, strict=True)
+            posts.append([Post(id=post_id, text=text, time=time) for post_id, text, time in columns])
+            words.append(self._intern(record.words, len(record.ids)))
         choices = [_read(stored, f"choices/{number}", StoredChoices) for number in self._stored_blocks]
         all_choices = self._engine.model.import_choices(
             Ragged.join(words), np.concatenate([record.choices.array() for record in choices])
         )
         blocks, start = [], 0
-        for number, block_posts, block_words, chosen in zip(
-            self._stored_blocks, posts, words, choices, strict=True
-        ):
+        for number, block_posts, block_words, chosen in zip(self._stored_blocks, posts, words, choices, strict=True):
             records = Records.of(block_words, all_choices.cut(start, start + len(block_posts)))
             if chosen.promoted:
                 records = records._replace(promoted=self._intern(chosen.promoted, len(block_posts)))
             blocks.append(Block(number, block_posts, records, chosen.merges))
             start += len(block_posts)
         return blocks
+
+    def _posts_of(self, block: Block) -> StoredPosts:
+        return StoredPosts(
+            [post.id for post in block.posts],
+            [post.text for post in block.posts],
+            [post.time for post in block.posts],
+            self._spell(block.records.words),
+        )
 
     def _choices_of(self, block: Block) -> StoredChoices:
         _, choices, promoted = block.records
@@ -126,9 +133,7 @@ class Journal:
         )
 
     def _spell(self, rows: Ragged) -> SpelledWords:
-        return SpelledWords(
-            Integers.of(rows.lengths()), "\0".join([*self._engine.vocabulary.spell(rows.values), ""])
-        )
+        return SpelledWords(Integers.of(rows.lengths()), "\0".join([*self._engine.vocabulary.spell(rows.values), ""]))
 
     def _intern(self, spelled: SpelledWords, post_count: int) -> Ragged:
         starts = starts_of(spelled.counts.array())

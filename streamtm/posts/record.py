@@ -1,17 +1,18 @@
-"""What an input record turns out to be."""
+"""A post."""
 
 from datetime import datetime
+from typing import Annotated
 
 import msgspec
 
+MAX_RECORD_BYTES = 1_000_000
+MAX_TEXT_LENGTH = 10_000
+MAX_ID_LENGTH = 1000
 
-class Post(msgspec.Struct, array_like=True, gc=False):
-    id: str
+
+class Post(msgspec.Struct, gc=False, kw_only=True):
+    """Also the shape of the plainest JSON input, which is decoded straight into it."""
+
+    id: Annotated[str, msgspec.Meta(max_length=MAX_ID_LENGTH)] = ""
     text: str
-    time: datetime | None = None  # in UTC
-
-
-class Broken(msgspec.Struct, gc=False):
-    """A record that is no post."""
-
-    reason: str
+    time: Annotated[datetime, msgspec.Meta(tz=True)] | None = msgspec.field(default=None, name="timestamp")

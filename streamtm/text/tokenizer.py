@@ -94,7 +94,7 @@ def _scan_posts(scan: _Scan, starts: Int64s) -> None:
             role = scan.roles[text[position]]
             if role == BREAK:
                 position = _after_handle(scan, position) if text[position] == _AT else position + 1
-            elif role == LETTER or role == DIGIT:  # noqa: SIM109 - a tuple is slower here
+            elif role == LETTER or role == DIGIT:
                 position = _scan_word(scan, position)
             elif role == EMOJI:
                 _emit(scan, position, position + 1)
@@ -126,7 +126,7 @@ def _scan_word(scan: _Scan, start: int) -> int:
             while _SPACE < text[stop] < _DELETE:
                 stop += 1
             return stop
-        apostrophe = after == _APOSTROPHE or after == _CURLY_APOSTROPHE  # noqa: SIM109
+        apostrophe = after == _APOSTROPHE or after == _CURLY_APOSTROPHE
         if apostrophe and text[stop + 1] == _T and scan.roles[text[stop + 2]] == BREAK:
             return stop + 2  # "won't" must not leave "won"
         if stop - start == 1 and has_letter:  # c#, c++
@@ -163,7 +163,7 @@ def _starts_link(scan: _Scan, start: int, stop: int) -> bool:
 @inlined
 def _in_host(scan: _Scan, position: int) -> bool:
     letter = scan.text[position]
-    if letter == _DOT or letter == _HYPHEN:  # noqa: SIM109
+    if letter == _DOT or letter == _HYPHEN:
         letter = scan.text[position + 1]
     return bool(letter < _DELETE and scan.roles[letter] != BREAK)
 

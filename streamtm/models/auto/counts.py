@@ -60,9 +60,7 @@ def count_word(state: State, row: int, slot: int, change: int) -> None:
     topic.norm += word.weight * (after * after - before * before)
     topic.self_norm += word.weight * change
     if word.floor and max(before, after) >= word.floor:
-        change_count(
-            state.leaders, row, slot, after * (after >= word.floor) - before * (before >= word.floor)
-        )
+        change_count(state.leaders, row, slot, after * (after >= word.floor) - before * (before >= word.floor))
     mark_stale(state, row)
 
 

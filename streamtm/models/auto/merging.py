@@ -18,10 +18,7 @@ _CHECKS = 3.0  # a check costs in proportion to a topic's size, so each new post
 def merge_similar(state: State, records: Records) -> None:
     for named in records.choices.values:
         slot = resolve(state, named)
-        if (
-            state.topics[slot].posts >= _SMALLEST
-            and uniform(state.random) * state.topics[slot].posts < _CHECKS
-        ):
+        if state.topics[slot].posts >= _SMALLEST and uniform(state.random) * state.topics[slot].posts < _CHECKS:
             twin = _most_similar(state, slot)
             if twin != NO_SLOT:
                 smaller_first = state.topics[slot].posts <= state.topics[twin].posts
@@ -69,9 +66,7 @@ def _overlap(state: State, one: int, other: int) -> int:
     overlap = 0
     for cell in cells_of(state.topic_words, one):
         if cell.count:
-            overlap += (
-                state.words[cell.key].weight * cell.count * count_of(state.topic_words, other, cell.key)
-            )
+            overlap += state.words[cell.key].weight * cell.count * count_of(state.topic_words, other, cell.key)
     return overlap
 
 

@@ -106,9 +106,7 @@ class Auto(Model):
 
     def export_state(self) -> dict[str, NDArray[Any]]:
         topics = self.state.topics
-        hot = (topics["heated_at"] > self.state.stream["arrivals"][0] - RECENT_ARRIVALS) & (
-            topics["heat"] > 0
-        )
+        hot = (topics["heated_at"] > self.state.stream["arrivals"][0] - RECENT_ARRIVALS) & (topics["heat"] > 0)
         shrunk = topics["established"] & (topics["posts"] < ESTABLISHED_POSTS)
         notes = topics[(hot | shrunk) & (topics["posts"] > 0)][list(_NOTE.names or ())].astype(_NOTE)
         return {"random": self.state.random, "stream": self.state.stream, "notes": notes}

@@ -56,9 +56,7 @@ def heat_of(state: State, slot: int) -> float:
 def burst_term(state: State, slot: int, posts: int) -> float:
     """The topic's share of recent arrivals over its share of the window, times the stream's burstiness."""
     stream = state.stream[0]
-    return float(
-        stream.burstiness * heat_of(state, slot) / max(1.0, stream.heat) * state.totals[0].posts / posts
-    )
+    return float(stream.burstiness * heat_of(state, slot) / max(1.0, stream.heat) * state.totals[0].posts / posts)
 
 
 @inlined

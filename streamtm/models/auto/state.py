@@ -51,9 +51,7 @@ class State(NamedTuple):
 
     @classmethod
     def empty(cls, seed: int, tuning: Tuning) -> "State":
-        stream = table(
-            1, arrivals=np.int64, births=np.int64, topic_level=np.int64, heat=float, burstiness=float
-        )
+        stream = table(1, arrivals=np.int64, births=np.int64, topic_level=np.int64, heat=float, burstiness=float)
         stream["burstiness"] = 0.5
         totals = table(
             1,

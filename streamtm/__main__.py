@@ -1,0 +1,3 @@
+from streamtm.cli import main
+
+main()

@@ -1,0 +1,23 @@
+import sys
+
+from streamtm.cli.options import command, files_argument
+from streamtm.settings import ModelSettings, PredictSettings
+
+
+@command(PredictSettings, files_argument)
+def predict(settings: PredictSettings, files: tuple[str, ...]) -> None:
+    """Print each post's topic under a stored model, which learns nothing."""
+    from streamtm.cli.reading import FilePosts
+
+    source = FilePosts(files, settings, progress=not sys.stdout.isatty())
+
+    from streamtm.cli.outputs import print_assignments
+    from streamtm.cli.terminal import announce_compiling, say
+    from streamtm.engine.folder import read_folder
+    from streamtm.pipeline import Pipeline
+
+    announce_compiling()
+    model = ModelSettings.model_validate(settings.model_dump(include={"vectors"}, exclude_none=True))
+    pipeline = Pipeline(model, read_folder(settings.state), say)
+    for decoded in source:
+        print_assignments(pipeline.predict(decoded.posts), decoded.copied)

@@ -1,0 +1,76 @@
+"""Messages for the person at the terminal. They go to standard error; results go to standard output."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from streamtm.messages import Snapshot
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that users' text cannot steer the terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def say(message: str) -> None:
+    print(f"streamtm: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def announce_compiling() -> None:
+    """Explain the wait, once, if a kernel turns out not to be cached."""
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        said = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.said:
+                self.said = True
+                say("compiling the kernels, which takes some seconds; later runs reuse them")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+
+
+def topics_table(snapshot: "Snapshot", limit: int) -> "Table":
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    snapshot = snapshot.largest(limit)
+    more = f"and {snapshot.topics_left_out:,} smaller topics; " if snapshot.topics_left_out else ""
+    caption = f"{more}{snapshot.window:,} posts in the window"
+    table = Table(box=box.SIMPLE_HEAD, caption=caption, caption_justify="left", pad_edge=False, show_edge=False)
+    table.add_column("topic", style="cyan", no_wrap=True)
+    table.add_column("posts", justify="right", no_wrap=True)
+    table.add_column("words")
+    for topic in snapshot.topics:
+        words = " ".join(word.word for word in topic.words[:8])
+        table.add_row(Text(printable(topic.topic)), f"{topic.size:,}", Text(printable(words)))
+    return table
+
+
+def show_topics(snapshot: "Snapshot", limit: int = 20, *, stderr: bool = True) -> None:
+    from rich.console import Console
+
+    Console(stderr=stderr).print(topics_table(snapshot, limit))
+
+
+@contextmanager
+def progress_bar(total: int | None, shown: bool) -> Iterator[Callable[[int, str], None]]:
+    """Yield a function that takes how much is done, and a few words on it. Only a terminal gets a bar."""
+    if not (shown and sys.stderr.isatty()):
+        yield lambda done, words: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task("starting", total=total)
+        yield lambda done, words: progress.update(task, completed=done, description=words)

@@ -1,0 +1,1 @@
+"""The Kafka worker. Only the modules in `client` know the client library."""

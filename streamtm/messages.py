@@ -1,0 +1,76 @@
+"""What streamtm publishes. `model_json_schema()` gives each message's JSON Schema."""
+
+from typing import Literal, Self
+
+from pydantic import AwareDatetime, BaseModel, Field
+
+
+class Message(BaseModel, defer_build=True):
+    def to_json(self) -> bytes:
+        """Fields that were never set are left out."""
+        return self.model_dump_json(exclude_unset=True).encode()
+
+
+class TopicWeight(Message):
+    topic: str
+    weight: float = Field(ge=0, le=1)
+
+
+class Assignment(Message, extra="allow"):
+    """A post's topic when it arrived. Copied input fields stand beside these."""
+
+    id: str
+    topic: str | None
+    confidence: float = Field(ge=0, le=1)
+    time: AwareDatetime | None = Field(description="The post's own time, else that of its Kafka record.")
+    reason: str | None = Field(None, description="Why there is no topic.")
+    topics: list[TopicWeight] | None = Field(None, description="The leading topics, for models that mix them.")
+    partition: int | None = None
+    offset: int | None = None
+
+
+class WordWeight(Message):
+    word: str
+    weight: float
+
+
+class Topic(Message):
+    topic: str
+    size: int = Field(description="Its posts in the window.")
+    words: list[WordWeight]
+    aliases: list[str] = Field(description="The latest ids that were merged into it.")
+
+
+class Snapshot(Message):
+    """The largest topics at one moment."""
+
+    time: AwareDatetime | None = Field(description="The time of the newest post.")
+    model: str
+    posts: int = Field(description="Posts learned from since the model was new.")
+    window: int = Field(description="Posts in the window.")
+    vocabulary: int
+    topics: list[Topic]
+    topics_left_out: int
+
+    def largest(self, count: int) -> Self:
+        left_out = self.topics_left_out + len(self.topics[count:])
+        return self.model_copy(update={"topics": self.topics[:count], "topics_left_out": left_out})
+
+
+class Event(Message):
+    """A step in the life of a topic."""
+
+    type: Literal["born", "merged", "retired"]
+    topic: str
+    into: str | None = None
+    time: AwareDatetime | None
+
+
+class DeadLetter(Message):
+    """An input record that is no post."""
+
+    input: str = Field(description="The Kafka topic that holds it.")
+    partition: int
+    offset: int
+    reason: str
+    excerpt: str | None = Field(description="Its first bytes; those that are not UTF-8 are escaped.")

@@ -1,0 +1,67 @@
+"""Whether a worker is alive, and whether it is ready."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+Phase = Literal["starting", "joining", "restoring", "working", "standby", "recovering", "stopping"]
+
+
+class Health:
+    """The worker's loop writes it; other threads only read."""
+
+    def __init__(self, patience_seconds: float) -> None:
+        self.phase: Phase = "starting"
+        self._patience = patience_seconds
+        self._beat_at: float | None = None
+        self._failing_since: float | None = None
+
+    @property
+    def silent_seconds(self) -> float:
+        beat_at = self._beat_at
+        return 0.0 if beat_at is None else time.monotonic() - beat_at
+
+    @property
+    def alive(self) -> bool:
+        return self.silent_seconds < self._patience / 2
+
+    @property
+    def ready(self) -> bool:
+        return self.alive and self.phase in ("working", "standby")
+
+    def beat(self) -> None:
+        self._beat_at = time.monotonic()
+
+    def enter(self, phase: Phase) -> bool:
+        """Return whether that is a change."""
+        changed, self.phase = phase != self.phase, phase
+        return changed
+
+    @contextmanager
+    def unhurried(self) -> Iterator[None]:
+        """For work that may be long but cannot hang, such as a restore."""
+        self._beat_at = None
+        try:
+            yield
+        finally:
+            self.beat()
+
+    def note_success(self) -> None:
+        self._failing_since = None
+
+    def note_failure(self) -> float:
+        """Return the seconds since the first failure after the last success."""
+        self._failing_since = self._failing_since or time.monotonic()
+        return time.monotonic() - self._failing_since
+
+    def watch(self, on_stall: Callable[[], None]) -> None:
+        """Start a watchdog: the client's transaction calls wait for ever on a broker that is gone."""
+
+        def wait() -> None:
+            while self.silent_seconds < self._patience:
+                time.sleep(0.25)
+            on_stall()
+
+        threading.Thread(target=wait, name="watchdog", daemon=True).start()

@@ -1,0 +1,38 @@
+"""Assignments as dictionaries in the shape of `messages.Assignment`.
+
+There is one for every post, and building a pydantic model would cost more than sampling it.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from streamtm.models.base import NO_TOPIC, Labels, Model
+from streamtm.posts.record import Post
+
+
+def assignments_of(model: Model, posts: Sequence[Post], labels: Labels, reason: str) -> list[dict[str, Any]]:
+    """`reason` explains the posts that have no topic."""
+    numbers, places = np.unique(labels.topics, return_inverse=True)
+    ids = [None if number == NO_TOPIC else model.topic_id(number) for number in numbers.tolist()]
+    topics = np.array(ids, object)[places].reshape(labels.topics.shape)
+    weights = labels.weights.round(3)
+    assignments: list[dict[str, Any]] = [
+        {"id": post.id, "topic": topic, "confidence": confidence, "time": post.time}
+        for post, topic, confidence in zip(posts, topics[:, 0].tolist(), weights[:, 0].tolist(), strict=True)
+    ]
+    for place in np.flatnonzero(labels.topics[:, 0] == NO_TOPIC).tolist():
+        assignments[place]["reason"] = reason
+    if labels.topics.shape[1] > 1:
+        for assignment, leading, shares in zip(assignments, topics.tolist(), weights.tolist(), strict=True):
+            assignment["topics"] = [
+                {"topic": topic, "weight": share} for topic, share in zip(leading, shares, strict=True) if topic
+            ]
+    return assignments
+
+
+def add_copied_fields(assignments: list[dict[str, Any]], copied: Sequence[dict[str, Any]]) -> None:
+    """`copied` is empty when no fields are copied."""
+    for assignment, fields in zip(assignments, copied, strict=False):
+        assignment.update(fields)
