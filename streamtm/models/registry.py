@@ -8,6 +8,8 @@ if TYPE_CHECKING:
 
 MODELS = {
     "auto": "streamtm.models.auto:Auto",
+    "gsdmm": "streamtm.models.gsdmm:Gsdmm",
+    "lda": "streamtm.models.lda:Lda",
 }
 
 

@@ -1,0 +1,1 @@
+"""What the models with a fixed number of topics have in common."""
