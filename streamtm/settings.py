@@ -47,7 +47,7 @@ def _known_model(name: str) -> str:
 
 def _known_encoding(name: str) -> str:
     try:
-        b"".decode(name)
+        "".encode(name)
         return codecs.lookup(name).name
     except LookupError:
         raise ValueError("no such text encoding") from None

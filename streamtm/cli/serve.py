@@ -34,7 +34,7 @@ def serve(settings: ServeSettings) -> None:
 
         def end_stalled_process() -> None:
             say(
-                f"error: Kafka has not answered for {settings.patience_seconds:g} s; a restart resumes at the last commit"
+                f"error: no answer from Kafka for {settings.patience_seconds:g} s; a restart resumes at the last commit"
             )
             os._exit(1)
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamtm.compiled.arrays import Ragged
-from streamtm.engine.block import Block
+from streamtm.engine.block import Block, aliases_from
 from streamtm.models.base import MERGED, NO_TOPIC, Labels, Model, NewWords
 from streamtm.posts.record import Post
 from streamtm.text.embedding import Embedding
@@ -120,12 +120,7 @@ class Engine:
         return events
 
     def aliases(self) -> dict[int, int]:
-        """Map each topic that was merged within the window to the one it ended up in, newest first."""
-        aliases: dict[int, int] = {}
-        for block in reversed(self.blocks.values()):
-            for topic, into in reversed(block.merges):
-                aliases[topic] = aliases.get(into, into)
-        return aliases
+        return aliases_from([block.merges for block in self.blocks.values()])
 
     def _arrive(self, posts: list[Post], rows: Ragged) -> Labels:
         clock = self.clock

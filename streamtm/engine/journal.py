@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamtm.compiled.arrays import Ragged, starts_of
-from streamtm.engine.block import Block
+from streamtm.engine.block import Block, aliases_from
 from streamtm.engine.engine import Changes, Engine
 from streamtm.engine.format import (
     Bookmark,
@@ -104,9 +105,7 @@ class Journal:
             posts.append([Post(id=post_id, text=text, time=time) for post_id, text, time in columns])
             words.append(self._intern(record.words, len(record.ids)))
         choices = [_read(stored, f"choices/{number}", StoredChoices) for number in self._stored_blocks]
-        all_choices = self._engine.model.import_choices(
-            Ragged.join(words), np.concatenate([record.choices.array() for record in choices])
-        )
+        all_choices = self._engine.model.import_choices(Ragged.join(words), _through_merges(choices))
         blocks, start = [], 0
         for number, block_posts, block_words, chosen in zip(self._stored_blocks, posts, words, choices, strict=True):
             records = Records.of(block_words, all_choices.cut(start, start + len(block_posts)))
@@ -141,6 +140,15 @@ class Journal:
         if len(starts) != post_count + 1 or starts[-1] != spelled.text.count("\0"):
             raise ValueError("a block's posts and words differ in number")
         return self._engine.intern(Words(code_points(spelled.text), starts))
+
+
+def _through_merges(blocks: list[StoredChoices]) -> NDArray[np.integer]:
+    """Join the blocks' choices. A merge rewrites no block, so older ones still name the merged topic."""
+    choices = np.concatenate([block.choices.array() for block in blocks])
+    if aliases := aliases_from([block.merges for block in blocks]):
+        topics, places = np.unique(choices, return_inverse=True)
+        choices = np.array([aliases.get(topic, topic) for topic in topics.tolist()])[places]
+    return choices
 
 
 def _read(stored: Mapping[str, bytes], key: str, kind: type[T]) -> T:

@@ -6,6 +6,7 @@ docs/text.md lists the rules.
 
 import html
 import re
+import string
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -51,6 +52,7 @@ class _Scan(NamedTuple):
 class Tokenizer:
     def __init__(self, stop_words: Iterable[str] = STOP_WORDS) -> None:
         spellings = [_normalise(word) for word in stop_words]
+        roles_covering(code_points(string.ascii_lowercase))  # the kernel makes these from capitals
         self._stop_hashes = np.zeros(8 << len(spellings).bit_length(), np.uint64)
         _insert_words(self._stop_hashes, Words.from_lists([spellings]).letters)
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from kafka import KafkaProducer, OffsetAndMetadata, TopicPartition, errors
 
 from streamtm.kafka.client.cluster import REQUEST_MS, Cluster
-from streamtm.kafka.client.failures import failures_named
+from streamtm.kafka.client.failures import KafkaFailure, failures_named
 
 # Topic, partition (or None, to go by the key), key, value.
 Outgoing: TypeAlias = tuple[str, int | None, bytes | None, bytes | None]
@@ -43,15 +43,17 @@ class Writer:
 
     def write(self, records: Iterable[Outgoing]) -> None:
         """Return when the broker has every record."""
-        send = self._producer.send
-        with failures_named("to take records"):
-            sent = [(topic, send(topic, value, key, None, partition)) for topic, partition, key, value in records]
-            self._producer.flush(2 * REQUEST_MS / 1000)
+        send, sent = self._producer.send, []
+        try:
+            with failures_named("to take records"):
+                for topic, partition, key, value in records:
+                    sent.append((topic, send(topic, value, key, None, partition)))
+                self._producer.flush(2 * REQUEST_MS / 1000)
+        except KafkaFailure:
+            _wait_for((topic, future) for topic, future in sent if future.failed())  # it knows the cause
+            raise
         # The client only logs a failed send, and would commit the transaction without it.
-        for topic, future in sent:
-            if not future.succeeded():
-                with failures_named(f"to take a record for {topic}"):
-                    future.get(REQUEST_MS / 1000)
+        _wait_for(sent)
 
     def commit(self, records: Iterable[Outgoing], topic: str, offsets: Mapping[int, int], membership: Any) -> None:
         """Write records and input offsets as one transaction."""
@@ -61,3 +63,11 @@ class Writer:
             places = {TopicPartition(topic, p): OffsetAndMetadata(offset, "", -1) for p, offset in offsets.items()}
             self._producer.send_offsets_to_transaction(places, membership)
             self._producer.commit_transaction()
+
+
+def _wait_for(sent: Iterable[tuple[str, Any]]) -> None:
+    unconfirmed = [(topic, future) for topic, future in sent if not future.succeeded()]
+    # One refused record fails those behind it too, with a bare KafkaError that names no cause.
+    for topic, future in sorted(unconfirmed, key=lambda item: type(item[1].exception) is errors.KafkaError):
+        with failures_named(f"to take a record for {topic}"):
+            future.get(REQUEST_MS / 1000)

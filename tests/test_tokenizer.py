@@ -1,0 +1,60 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from streamtm.text.tokenizer import MAX_WORD_LETTERS, MAX_WORDS, Tokenizer
+
+TOKENIZE = Tokenizer()
+
+
+def words(text):
+    return TOKENIZE([text]).to_lists()[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The FERRY is late", "ferry late"),
+        ("fog https://t.co/a1?x=y#z www.port.example/n bit.ly/3 pic.host.example/q ahead", "fog ahead"),
+        ("cut off http://t.c… ", "cut"),
+        ("ferry:http://t.co/x", "ferry"),
+        ("wind/rain 3.5/10", "wind rain"),
+        ("RT @port_news: @fern.toot.example fog, ask help@port.example", "fog ask help"),
+        ("#Ferry ferry ＃ferry", "ferry ferry ferry"),
+        ("fog &amp; rain &amp;amp; wind &lt;3 caf&eacute; &#x66;og &amp…", "fog rain wind café fog"),
+        ("salt&notes", "salt notes"),
+        ("Café cafe\u0301 ＣＡＦÉ 𝐟𝐞𝐫𝐫𝐲 ﬁre", "café café café ferry fire"),
+        ("Straße İSTANBUL'da Brand™", "strasse istanbul brand"),
+        ("fer\u00adry", "ferry"),
+        ("won't sail, can’t dock, captain's log", "sail dock captain log"),
+        ("C# or C++ in 2027, gate 7, B52", "c# c++ 2027 gate b52"),
+        ("fire🔥🔥 👍🏽 ❤️ 🇳🇴🇸🇪", "fire 🔥 🔥 👍 ❤ 🇳🇴 🇸🇪"),
+        ("Паром ОТМЕНЁН", "паром отменён"),
+        ("نَهْر النيـــل", "نهر النيل"),
+        ("नदी किनारा", "नदी किनारा"),
+        ("渡轮停航，雾", "渡轮 轮停 停航 雾"),
+        ("フェリーが欠航", "フェリー 欠航"),
+        ("ﾌｪﾘｰ iPhone手机", "フェリー iphone 手机"),
+        ("หมอกลง", "หมอ มอก อกล กลง"),
+        ("one\0two", "one two"),
+        ("the and of !!! @someone", ""),
+    ],
+)
+def test_words(text, expected):
+    assert words(text) == expected.split()
+
+
+def test_content_words_are_not_stop_words():
+    assert words("fire help world uk war die") == ["fire", "help", "world", "uk", "war", "die"]
+
+
+def test_limits():
+    assert len(words("ferry " * 1000)) == MAX_WORDS
+    assert words(f"{'a' * (MAX_WORD_LETTERS + 1)} ferry") == ["ferry"]
+
+
+@given(st.lists(st.text(st.characters() | st.sampled_from("@#&;:/.'t+\0\ud83dก渡あ🇳ﷺ\u200d"), max_size=60)))
+def test_any_text_gives_the_same_words_alone_and_in_a_batch(texts):
+    together = TOKENIZE(texts).to_lists()
+    assert together == [words(text) for text in texts]
+    assert all(word and word.split() == [word] for post in together for word in post)
