@@ -8,7 +8,7 @@ from streamtm.compiled.jit import inlined
 
 
 def seeded(seed: int) -> UInt64s:
-    return np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    return np.random.SeedSequence(seed).generate_state(1, np.uint64).astype(np.uint64)
 
 
 @inlined
