@@ -1,4 +1,4 @@
-"""The part that each Unicode character plays in a word."""
+"""The part that each Unicode character plays in a word, and its lower case."""
 
 import numpy as np
 import regex
@@ -10,8 +10,8 @@ UNSEEN, BREAK, LETTER, DIGIT, SILENT, HAN, HIRAGANA, KATAKANA, UNSPACED, FLAG, E
 
 # The first match wins.
 _PATTERNS = (
-    # Marks that people write or omit freely: Arabic and Hebrew vowels, the dot that folding leaves on
-    # a Turkish İ, joiners, variation selectors and skin tones.
+    # Marks that people write or omit freely: Arabic and Hebrew vowels, a dot on an i, joiners, variation
+    # selectors and skin tones.
     (SILENT, r"[\u0307\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u0670\xad\u200c\u200d\u2060\u20e3]"),
     (SILENT, r"[\p{Variation_Selector}\p{Emoji_Modifier}]"),
     (DIGIT, r"\p{Nd}"),
@@ -27,22 +27,31 @@ _PATTERNS = (
 )
 _CLASSIFIER = regex.compile("|".join(f"({pattern})" for _, pattern in _PATTERNS))
 
+# A character's traits are one number: its role in the low byte, and its lower case above.
+ROLE_BITS = 8
+ROLE_MASK = (1 << ROLE_BITS) - 1
 # Filled as characters turn up: classifying all of Unicode would add a second to every start.
-_ROLES = np.zeros(0x110000, np.uint8)
+_TRAITS = np.zeros(0x110000, np.uint32)
 
 
-def roles_covering(letters: UInt32s) -> np.typing.NDArray[np.uint8]:
-    """Return the table from code point to role, with all of `letters` in it."""
+def traits_covering(letters: UInt32s) -> UInt32s:
+    """Return the table from code point to traits, with all of `letters` in it."""
     position = 0
-    while (position := _next_unseen(_ROLES, letters, position)) < len(letters):
-        match = _CLASSIFIER.match(chr(letters[position]))
-        assert match and match.lastindex
-        _ROLES[letters[position]] = _PATTERNS[match.lastindex - 1][0]
-    return _ROLES
+    while (position := _next_unseen(_TRAITS, letters, position)) < len(letters):
+        _classify(chr(letters[position]))
+    return _TRAITS
+
+
+def _classify(character: str) -> None:
+    match = _CLASSIFIER.match(character)
+    assert match and match.lastindex
+    _TRAITS[ord(character)] = ord(character.lower()[0]) << ROLE_BITS | _PATTERNS[match.lastindex - 1][0]
 
 
 @kernel
-def _next_unseen(roles: np.typing.NDArray[np.uint8], letters: UInt32s, position: int) -> int:
-    while position < len(letters) and roles[letters[position]] != UNSEEN:
-        position += 1
-    return position
+def _next_unseen(traits: UInt32s, letters: UInt32s, start: int) -> int:
+    rest = letters[start:]
+    for position in range(len(rest)):
+        if traits[rest[position]] == UNSEEN:
+            return start + position
+    return len(letters)

@@ -9,6 +9,8 @@ import numpy as np
 from streamtm.compiled.arrays import Int64s, UInt32s, starts_of
 
 END = 0
+MAX_WORDS = 200  # of one post
+MAX_WORD_LETTERS = 40
 
 
 class Words(NamedTuple):

@@ -9,6 +9,7 @@ import urllib.request
 from contextlib import closing
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.errors import KafkaError
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support import STREAMTM, eventually
@@ -109,7 +110,10 @@ class Stage:
         return [json.loads(record.value) for record in self.records(f"{self.name}.{kind}")]
 
     def committed(self):
-        offsets = self.admin.list_group_offsets(self.name)[self.name]
+        try:
+            offsets = self.admin.list_group_offsets(self.name)[self.name]
+        except KafkaError:  # a restarted broker is still loading its groups
+            return {}
         return {place.partition: found.offset for place, found in offsets.items()}
 
     def wait_until_done(self, worker):

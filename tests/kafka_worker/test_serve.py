@@ -169,7 +169,9 @@ def test_missing_or_unfit_topics_are_refused(stage):
     assert f"{stage.input} does not exist" in refusal(*stage.serve)
     assert "does not exist" in refusal("topics", "--brokers", stage.brokers, "--name", stage.name)
     stage.create()
-    assert "give --topics" in refusal(*stage.serve, "--model", "gsdmm")
+    unready = streamtm(*stage.serve, "--model", "gsdmm", check=False)
+    assert unready.returncode == 1
+    assert "give --topics" in unready.stderr.splitlines()[-1]
     stage.create(f"{stage.name}-2.state")
     assert "cleanup.policy=delete" in refusal(*stage.serve, "--name", f"{stage.name}-2")
 
