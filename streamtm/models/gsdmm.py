@@ -1,5 +1,6 @@
 """GSDMM (Yin and Wang 2014): each post has one topic, from which all of its words come."""
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from streamtm.models.shared.weights import NOTHING
 class Gsdmm(FixedTopics):
     """A record is the post's topic."""
 
-    defaults: ClassVar = {"alpha": 0.1, "beta": 0.1}
+    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.1, "beta": 0.1}
 
     def _choice_counts(self, lengths: Int64s) -> Int64s:
         return np.ones_like(lengths)

@@ -1,19 +1,19 @@
 """LDA (Blei et al. 2003), by the collapsed sampler of Griffiths and Steyvers (2004)."""
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
 
-from streamtm.compiled.arrays import Floats, Int32s, Ragged, of_post, post_count
+from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels, Records
-from streamtm.models.shared.core import Core, admit, note_label, sample_tokens
+from streamtm.models.shared.core import Core, draw_first_topics, note_label, sample_tokens
 from streamtm.models.shared.counts import Counts, change, weigh_sizes
 from streamtm.models.shared.lanes import LANES, lane_sum, load, store
 from streamtm.models.shared.model import FixedTopics
 from streamtm.models.shared.weights import NOTHING, blend, clear, weigh_product
 
-ARRIVAL_PASSES = 4
 _MIXTURE_PASSES = 20
 _SETTLED = 1e-4  # a pass whose changes have a smaller sum of squares is the last
 
@@ -21,11 +21,14 @@ _SETTLED = 1e-4  # a pass whose changes have a smaller sum of squares is the las
 class Lda(FixedTopics):
     """A record is a topic for each token."""
 
-    defaults: ClassVar = {"alpha": 0.05, "beta": 0.05}
+    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.05, "beta": 0.05}
     leading = 3
 
+    def _choice_counts(self, lengths: Int64s) -> Int64s:
+        return lengths
+
     def _count(self, records: Records, sign: int) -> None:
-        count_tokens(self.core.counts, records.words.values, records.choices.values, sign)
+        _count(self.core.counts, records.words.values, records.choices.values, sign)
 
     def _sample(self, records: Records, labels: Labels) -> tuple[Records, int]:
         if len(labels.topics):
@@ -41,18 +44,9 @@ class Lda(FixedTopics):
 
 
 @kernel
-def count_tokens(counts: Counts, words: Int32s, topics: Int32s, sign: int) -> None:
+def _count(counts: Counts, words: Int32s, topics: Int32s, sign: int) -> None:
     for token in range(len(words)):
         change(counts, words[token], topics[token], sign)
-
-
-@inlined
-def draw_first_topics(core: Core, words: Int32s, topics: Int32s) -> None:
-    """Draw and count the topics of an arriving post's tokens."""
-    admit(core, words)
-    clear(core.mixture)
-    for _ in range(ARRIVAL_PASSES):
-        sample_tokens(core, core.mixture, words, topics)
 
 
 @kernel

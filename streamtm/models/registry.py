@@ -9,6 +9,13 @@ if TYPE_CHECKING:
 MODELS = {
     "auto": "streamtm.models.auto:Auto",
     "gsdmm": "streamtm.models.gsdmm:Gsdmm",
+    "lf-dmm": "streamtm.models.lf_dmm:LfDmm",
+    "gpu-dmm": "streamtm.models.gpu_dmm:GpuDmm",
+    "gpu-pdmm": "streamtm.models.gpu_pdmm:GpuPdmm",
+    "btm": "streamtm.models.btm:Btm",
+    "wntm": "streamtm.models.wntm:Wntm",
+    "satm": "streamtm.models.satm:Satm",
+    "ptm": "streamtm.models.ptm:Ptm",
     "lda": "streamtm.models.lda:Lda",
 }
 

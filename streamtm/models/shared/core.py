@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamtm.compiled.arrays import Floats, Int32s, Int64s, UInt64s
+from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, UInt64s, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels
 from streamtm.models.shared.counts import Counts, change, set_vocabulary_size, span, weigh_sizes
 from streamtm.models.shared.lanes import lane_sum
 from streamtm.models.shared.weights import NOTHING, blend, clear, draw, lane_sums, redraw, weigh_product
+
+ARRIVAL_PASSES = 4
 
 
 class Core(NamedTuple):
@@ -90,6 +92,15 @@ def sample_tokens(core: Core, document: NDArray[Any], words: Int32s, topics: Int
 
 
 @inlined
+def draw_first_topics(core: Core, words: Int32s, topics: Int32s) -> None:
+    """Draw and count the topics of an arriving post's tokens."""
+    admit(core, words)
+    clear(core.mixture)
+    for _ in range(ARRIVAL_PASSES):
+        sample_tokens(core, core.mixture, words, topics)
+
+
+@inlined
 def weigh_word(counts: Counts, word: int) -> float:
     """Set the weights to p(topic | word), not normalised, and return their sum."""
     alpha, row = counts.alpha * counts.unit, counts.cells[word]
@@ -105,6 +116,13 @@ def sum_over_words(core: Core, words: Int32s) -> None:
     if len(words) == 0:
         weigh_sizes(core.counts, core.counts.totals)
         blend(core.mixture, core.counts.weights, 0.0, 1.0)
+
+
+@kernel
+def label_by_words(core: Core, posts: Ragged, labels: Labels) -> None:
+    for post in range(post_count(posts)):
+        sum_over_words(core, of_post(posts, post))
+        note_label(core.mixture, core.counts.topics, NOTHING, labels, post)
 
 
 @inlined

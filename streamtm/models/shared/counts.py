@@ -106,7 +106,7 @@ def phi(counts: Counts, word: int, topic: int) -> float:
 
 
 @inlined
-def weigh_sizes(counts: Counts, sizes: Floats) -> None:
+def weigh_sizes(counts: Counts, sizes: NDArray[Any]) -> None:
     """Set the weights to sizes + alpha."""
     for start in range(0, len(counts.real), LANES):
         store(counts.weights, start, (load(sizes, start) + counts.alpha) * load(counts.real, start))

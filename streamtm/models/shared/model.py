@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, grown, starts_of
 from streamtm.models.base import Labels, Model, NewWords, Records, Spec, TopWords
 from streamtm.models.draws import seeded
-from streamtm.models.shared.core import Core, count_uses
+from streamtm.models.shared.core import Core, count_uses, label_by_words
 from streamtm.models.shared.counts import Counts
 from streamtm.models.shared.lanes import aligned_zeros
 from streamtm.models.shared.weights import NOTHING
@@ -19,7 +19,7 @@ _NO_LABELS = Labels.blank(0, 1)
 
 
 class FixedTopics(Model):
-    """A model supplies three kernels: `_count`, `_sample` and `_label`.
+    """A model supplies the kernels behind `_count` and `_sample`, and perhaps its own `_label`.
 
     Arrival is a Gibbs step from choices that are all NOTHING, and inference is the labelling of such
     a record.
@@ -43,13 +43,13 @@ class FixedTopics(Model):
     def _sample(self, records: Records, labels: Labels) -> tuple[Records, int]:
         """Take a Gibbs step for each post. If there are labels to fill, the posts are arriving."""
 
-    @abstractmethod
     def _label(self, records: Records, labels: Labels) -> None:
         """Fill the labels, and leave the counts as they were."""
+        label_by_words(self.core, records.words, labels)
 
+    @abstractmethod
     def _choice_counts(self, lengths: Int64s) -> Int64s:
         """How many choices are made for posts of these lengths."""
-        return lengths
 
     def _choice_limits(self, words: Ragged, starts: Int64s) -> Int64s | int:
         """What each choice stays below, where each post's choices begin at `starts`."""
