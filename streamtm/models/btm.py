@@ -8,7 +8,7 @@ import numpy as np
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels, Records, Spec
-from streamtm.models.shared.core import Core, admit, note_label
+from streamtm.models.shared.core import Core, first_topic, note_label
 from streamtm.models.shared.counts import Counts, change_total, span
 from streamtm.models.shared.lanes import LANES, aligned_zeros, lane_sum, load, store
 from streamtm.models.shared.model import FixedTopics
@@ -51,13 +51,17 @@ def _count_pair(counts: Counts, first: int, second: int, topic: int, sign: int) 
 
 @kernel
 def _count(counts: Counts, window: int, posts: Ragged, choices: Ragged, sign: int) -> None:
-    pair = 0
     for post in range(post_count(posts)):
-        words = of_post(posts, post)
-        for i in range(len(words)):
-            for j in range(i + 1, min(i + window, len(words))):
-                _count_pair(counts, words[i], words[j], choices.values[pair], sign)
-                pair += 1
+        _count_post(counts, window, of_post(posts, post), of_post(choices, post), sign)
+
+
+@inlined
+def _count_post(counts: Counts, window: int, words: Int32s, topics: Int32s, sign: int) -> None:
+    pair = 0
+    for i in range(len(words)):
+        for j in range(i + 1, min(i + window, len(words))):
+            _count_pair(counts, words[i], words[j], topics[pair], sign)
+            pair += 1
 
 
 @kernel
@@ -66,13 +70,13 @@ def _sample(core: Core, factors: Floats, window: int, posts: Ragged, choices: Ra
     for post in range(post_count(posts)):
         words, topics = of_post(posts, post), of_post(choices, post)
         if arriving:
-            admit(core, words)
+            topics[:] = first = first_topic(core, words)
+            _count_post(core.counts, window, words, topics, 1)
+            _mix(core, factors, window, words)
+            note_label(core.mixture, core.counts.topics, first, labels, post)
         if arriving or post == 0:
             _refresh_factors(core.counts, factors)
         moved += _sample_post(core, factors, window, words, topics)
-        if arriving:
-            _mix(core, factors, window, words)
-            note_label(core.mixture, core.counts.topics, topics[0] if len(topics) else NOTHING, labels, post)
     return moved
 
 
@@ -108,15 +112,12 @@ def _sample_pair(core: Core, factors: Floats, first: int, second: int, held: int
     counts, same = core.counts, int(first == second)
     left, right, beta = counts.cells[np.uint64(first)], counts.cells[np.uint64(second)], counts.beta
     sums = weigh_product(counts.weights, left, beta, right, beta + same, factors, held)
-    held_weight = 0.0
-    if held != NOTHING:
-        place = np.uint64(held)
-        held_weight = (left[place] - 1 - same + beta) * (right[place] - 1 + beta) * _factor(counts, held, 1)
+    place = np.uint64(held)
+    held_weight = (left[place] - 1 - same + beta) * (right[place] - 1 + beta) * _factor(counts, held, 1)
     topic = redraw(counts.weights, sums, held, held_weight, counts.spare, core.random)
     if topic != held:
-        if held != NOTHING:
-            _count_pair(counts, first, second, held, -1)
-            factors[held] = _factor(counts, held, 0)
+        _count_pair(counts, first, second, held, -1)
+        factors[held] = _factor(counts, held, 0)
         _count_pair(counts, first, second, topic, 1)
         factors[topic] = _factor(counts, topic, 0)
     return topic

@@ -8,7 +8,7 @@ import numpy as np
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels, Records
-from streamtm.models.shared.core import Core, draw_first_topics, note_label, sample_tokens
+from streamtm.models.shared.core import Core, note_label, sample_tokens, start_tokens
 from streamtm.models.shared.counts import Counts, change, weigh_sizes
 from streamtm.models.shared.lanes import LANES, lane_sum, load, store
 from streamtm.models.shared.model import FixedTopics
@@ -37,7 +37,7 @@ class Lda(FixedTopics):
         return records, _resample(self.core, records.words, records.choices)
 
     def _label(self, records: Records, labels: Labels) -> None:
-        _label(self.core, records.words, self._scratch(records.words), labels)
+        _label(self.core, records.words, records.choices, self._scratch(records.words), labels)
 
     def _scratch(self, words: Ragged) -> Floats:
         return np.empty((words.lengths().max(initial=0), len(self.core.mixture)))
@@ -53,41 +53,52 @@ def _count(counts: Counts, words: Int32s, topics: Int32s, sign: int) -> None:
 def _arrive(core: Core, posts: Ragged, choices: Ragged, shares: Floats, labels: Labels) -> None:
     for post in range(post_count(posts)):
         words, topics = of_post(posts, post), of_post(choices, post)
-        draw_first_topics(core, words, topics)
-        _mix(core, words, shares)
+        start_tokens(core, words, topics)
+        _mix(core, words, topics, shares)
         note_label(core.mixture, core.counts.topics, topics[0], labels, post)
+        _sample_post(core, words, topics)
 
 
 @kernel
 def _resample(core: Core, posts: Ragged, choices: Ragged) -> int:
     moved = 0
     for post in range(post_count(posts)):
-        topics = of_post(choices, post)
-        clear(core.mixture)
-        for topic in topics:
-            core.mixture[np.uint64(topic)] += 1
-        moved += sample_tokens(core, core.mixture, of_post(posts, post), topics)
+        moved += _sample_post(core, of_post(posts, post), of_post(choices, post))
     return moved
 
 
+@inlined
+def _sample_post(core: Core, words: Int32s, topics: Int32s) -> bool:
+    clear(core.mixture)
+    for topic in topics:
+        core.mixture[np.uint64(topic)] += 1
+    return sample_tokens(core, core.mixture, words, topics)
+
+
 @kernel
-def _label(core: Core, posts: Ragged, shares: Floats, labels: Labels) -> None:
+def _label(core: Core, posts: Ragged, choices: Ragged, shares: Floats, labels: Labels) -> None:
     for post in range(post_count(posts)):
-        _mix(core, of_post(posts, post), shares)
+        _mix(core, of_post(posts, post), of_post(choices, post), shares)
         note_label(core.mixture, core.counts.topics, NOTHING, labels, post)
 
 
 @inlined
-def _mix(core: Core, words: Int32s, shares: Floats) -> None:
-    """Find a post's mixture with phi fixed: each token's `shares` follow those of the others."""
+def _mix(core: Core, words: Int32s, topics: Int32s, shares: Floats) -> None:
+    """Find a post's mixture with phi fixed: each token's `shares` follow those of the others.
+
+    They start from the post's own topics if it has any, or else from phi.
+    """
     counts, mixture = core.counts, core.mixture
     clear(mixture)
     for place in range(len(words)):
         own = shares[place]
         clear(own)
-        row = counts.cells[words[place]]
-        total = lane_sum(weigh_product(counts.weights, own, 1.0, row, counts.beta, counts.inverse, NOTHING))
-        blend(own, counts.weights, 0.0, 1.0 / total)
+        if topics[0] == NOTHING:
+            row = counts.cells[words[place]]
+            total = lane_sum(weigh_product(counts.weights, own, 1.0, row, counts.beta, counts.inverse, NOTHING))
+            blend(own, counts.weights, 0.0, 1.0 / total)
+        else:
+            own[topics[place]] = 1.0
         blend(mixture, own, 0.0, 1.0)
     for _ in range(_MIXTURE_PASSES):
         changes = 0.0

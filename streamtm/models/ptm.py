@@ -10,9 +10,9 @@ from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels, Records, Spec
 from streamtm.models.shared.core import (
     Core,
-    draw_first_topics,
     note_label,
     sample_tokens,
+    start_tokens,
     sum_over_words,
 )
 from streamtm.models.shared.counts import Counts, change, change_post, set_vocabulary_size, weigh_post
@@ -80,7 +80,9 @@ def _sample(core: Core, documents: Documents, posts: Ragged, choices: Ragged, la
         words, chosen = of_post(posts, post), of_post(choices, post)
         held, topics = chosen[0], chosen[1:]
         if held == NOTHING:
-            draw_first_topics(core, words, topics)
+            start_tokens(core, words, topics)
+            sum_over_words(core, words)
+            note_label(core.mixture, core.counts.topics, topics[0], labels, post)
         else:
             _count_in_document(documents, topics, held, -1)
         weigh_post(by_topic, by_topic.members, topics, True)
@@ -90,7 +92,4 @@ def _sample(core: Core, documents: Documents, posts: Ragged, choices: Ragged, la
             documents.by_document[document, topic] += 1
         moved += sample_tokens(core, documents.by_document[document], words, topics) or document != held
         change_post(by_topic, topics, document, 1)
-        if held == NOTHING:
-            sum_over_words(core, words)
-            note_label(core.mixture, core.counts.topics, topics[0], labels, post)
     return moved

@@ -9,8 +9,8 @@ from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, of_post, po
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels, NewWords, Records, Spec
 from streamtm.models.draws import uniform
-from streamtm.models.shared.core import Core, admit, draw_topic, note_label, sum_over_words
-from streamtm.models.shared.counts import Counts, change, set_vocabulary_size, weigh_post
+from streamtm.models.shared.core import Core, draw_topic, first_topic, note_label, sum_over_words
+from streamtm.models.shared.counts import Counts, change, change_words, set_vocabulary_size, weigh_post
 from streamtm.models.shared.lanes import aligned_zeros, lane_sum
 from streamtm.models.shared.model import FixedTopics
 from streamtm.models.shared.weights import NOTHING, blend, clear, lane_sums, peak, pick, weigh_product
@@ -75,9 +75,8 @@ def _sample(core: Core, documents: Documents, posts: Ragged, choices: Ragged, la
     moved = 0
     for post in range(post_count(posts)):
         words, chosen = of_post(posts, post), of_post(choices, post)
-        arriving = chosen[0] == NOTHING
-        if arriving:
-            admit(core, words)
+        if chosen[0] == NOTHING:
+            _label_arrival(core, words, labels, post)
         else:
             _count(core.counts, documents, words, chosen, -1)
         kept, changed = _match(core, documents, words), False
@@ -86,10 +85,16 @@ def _sample(core: Core, documents: Documents, posts: Ragged, choices: Ragged, la
             changed |= document != chosen[2 * place] or topic != chosen[2 * place + 1]
             chosen[2 * place], chosen[2 * place + 1] = document, topic
         moved += changed
-        if arriving:
-            sum_over_words(core, words)
-            note_label(core.mixture, core.counts.topics, chosen[1], labels, post)
     return moved
+
+
+@inlined
+def _label_arrival(core: Core, words: Int32s, labels: Labels, post: int) -> None:
+    topic = first_topic(core, words)
+    change_words(core.counts, words, topic, 1)
+    sum_over_words(core, words)
+    note_label(core.mixture, core.counts.topics, topic, labels, post)
+    change_words(core.counts, words, topic, -1)
 
 
 @inlined

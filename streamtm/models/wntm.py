@@ -8,7 +8,7 @@ import numpy as np
 from streamtm.compiled.arrays import Int32s, Int64s, Ragged, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels, NewWords, Records, Spec
-from streamtm.models.shared.core import Core, admit, count_token, note_label, sample_token
+from streamtm.models.shared.core import Core, count_token, first_topic, note_label, sample_token
 from streamtm.models.shared.counts import Counts, weigh_sizes, with_rows
 from streamtm.models.shared.lanes import lane_sum
 from streamtm.models.shared.model import FixedTopics
@@ -54,16 +54,20 @@ def _shared_windows(i: int, j: int, length: int, window: int) -> int:
 
 @kernel
 def _count(counts: Counts, documents: Int32s, window: int, posts: Ragged, choices: Ragged, sign: int) -> None:
-    token = 0
     for post in range(post_count(posts)):
-        words = of_post(posts, post)
-        for i in range(len(words)):
-            for j in range(i + 1, min(i + window, len(words))):
-                owner, word = words[i], words[j]
-                for _ in range(2 * _shared_windows(i, j, len(words), window)):
-                    if owner != word:
-                        count_token(counts, documents[owner], word, choices.values[token], sign)
-                    owner, word, token = word, owner, token + 1
+        _count_post(counts, documents, window, of_post(posts, post), of_post(choices, post), sign)
+
+
+@inlined
+def _count_post(counts: Counts, documents: Int32s, window: int, words: Int32s, topics: Int32s, sign: int) -> None:
+    token = 0
+    for i in range(len(words)):
+        for j in range(i + 1, min(i + window, len(words))):
+            owner, word = words[i], words[j]
+            for _ in range(2 * _shared_windows(i, j, len(words), window)):
+                if owner != word:
+                    count_token(counts, documents[owner], word, topics[token], sign)
+                owner, word, token = word, owner, token + 1
 
 
 @kernel
@@ -72,11 +76,11 @@ def _sample(core: Core, documents: Int32s, window: int, posts: Ragged, choices: 
     for post in range(post_count(posts)):
         words, topics = of_post(posts, post), of_post(choices, post)
         if arriving:
-            admit(core, words)
-        moved += _sample_post(core, documents, window, words, topics)
-        if arriving:
+            topics[:] = first = first_topic(core, words)
+            _count_post(core.counts, documents, window, words, topics, 1)
             _mix(core, documents, words)
-            note_label(core.mixture, core.counts.topics, topics[0] if len(topics) else NOTHING, labels, post)
+            note_label(core.mixture, core.counts.topics, first, labels, post)
+        moved += _sample_post(core, documents, window, words, topics)
     return moved
 
 

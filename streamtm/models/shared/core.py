@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, UInt64s, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels
-from streamtm.models.shared.counts import Counts, change, set_vocabulary_size, span, weigh_sizes
+from streamtm.models.shared.counts import Counts, change, change_words, set_vocabulary_size, span, weigh_post, weigh_sizes
 from streamtm.models.shared.lanes import lane_sum
-from streamtm.models.shared.weights import NOTHING, blend, clear, draw, lane_sums, redraw, weigh_product
-
-ARRIVAL_PASSES = 4
+from streamtm.models.shared.weights import NOTHING, blend, clear, draw, heaviest, lane_sums, redraw, weigh_product
 
 
 class Core(NamedTuple):
@@ -67,15 +65,12 @@ def sample_token(core: Core, document: NDArray[Any], word: int, held: int) -> in
     counts = core.counts
     row = counts.cells[np.uint64(word)]
     sums = weigh_product(counts.weights, document, counts.alpha, row, counts.beta, counts.inverse, held)
-    held_weight = 0.0
-    if held != NOTHING:
-        place = np.uint64(held)
-        held_weight = (document[place] - 1 + counts.alpha) * (row[place] - 1 + counts.beta)
-        held_weight /= counts.totals[place] - 1 + span(counts)
+    place = np.uint64(held)
+    held_weight = (document[place] - 1 + counts.alpha) * (row[place] - 1 + counts.beta)
+    held_weight /= counts.totals[place] - 1 + span(counts)
     topic = redraw(counts.weights, sums, held, held_weight, counts.spare, core.random)
     if topic != held:
-        if held != NOTHING:
-            count_token(counts, document, word, held, -1)
+        count_token(counts, document, word, held, -1)
         count_token(counts, document, word, topic, 1)
     return topic
 
@@ -92,12 +87,23 @@ def sample_tokens(core: Core, document: NDArray[Any], words: Int32s, topics: Int
 
 
 @inlined
-def draw_first_topics(core: Core, words: Int32s, topics: Int32s) -> None:
-    """Draw and count the topics of an arriving post's tokens."""
+def first_topic(core: Core, words: Int32s) -> int:
+    """Admit a post's words, and return the topic that is likeliest to give them all.
+
+    A model that mixes topics starts all of a new post there. Drawn one by one, the tokens of a new story
+    would scatter over many topics, and take many sweeps to gather.
+    """
     admit(core, words)
-    clear(core.mixture)
-    for _ in range(ARRIVAL_PASSES):
-        sample_tokens(core, core.mixture, words, topics)
+    weigh_post(core.counts, core.counts.real, words, True)
+    return heaviest(core.counts.weights)
+
+
+@inlined
+def start_tokens(core: Core, words: Int32s, topics: Int32s) -> None:
+    topic = first_topic(core, words)
+    change_words(core.counts, words, topic, 1)
+    for place in range(len(topics)):
+        topics[place] = topic
 
 
 @inlined

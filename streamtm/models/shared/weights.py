@@ -38,6 +38,15 @@ def peak(weights: Floats) -> float:
 
 
 @inlined
+def heaviest(weights: Floats) -> int:
+    """Return the first index of the largest weight."""
+    top, index = peak(weights), 0
+    while weights[index] < top:
+        index += 1
+    return index
+
+
+@inlined
 def rescale(weights: Floats) -> None:
     """Make the largest weight 1, so that a long product does not underflow."""
     factor = 1.0 / peak(weights)
@@ -88,8 +97,7 @@ def redraw(weights: Floats, sums: Lanes, held: int, held_weight: float, spare: F
     chosen = held
     if uniform(random) * (lane_sum(sums) + held_weight) >= held_weight:
         chosen = _draw_by_lane(weights, sums, spare, random)
-    if held != NOTHING:
-        weights[held] = held_weight
+    weights[np.uint64(held)] = held_weight
     return chosen
 
 
