@@ -1,0 +1,80 @@
+"""Each fixed-K model through `streamtm run`: posts a second, the longest step, and peak memory.
+
+    python -m benchmarks.model_streams FOLDER [MODEL ...] [--corpora A B] [--topics 20 200 1000]
+
+The corpora are run one after another as a single stream, with the default window and rejuvenation. Long
+posts are made by joining their texts into runs of 100 words. A step is the work on one block: arrival,
+rejuvenation, periodic work and eviction. Each run has a process of its own, and times are CPU time
+without start-up.
+"""
+
+import multiprocessing
+import os
+import resource
+import tempfile
+import time
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import msgspec
+
+from benchmarks.model_quality import arguments_of, load, print_row
+from streamtm.cli.run import run
+from streamtm.engine.engine import Engine
+from streamtm.posts.record import Post
+from streamtm.text.tokenizer import Tokenizer
+
+_LONG_WORDS, _LONG_POSTS, _LONG_TOPICS = 100, 3000, 200
+
+
+def measure(model: str, topics: int, path: Path) -> tuple[float, float, float]:
+    """Return the run's seconds, those of its longest step, and its peak megabytes."""
+    steps: list[tuple[float, float]] = []
+    arrive = Engine._arrive
+
+    def timed(*arguments: Any) -> Any:
+        started = time.process_time()
+        labels = arrive(*arguments)
+        steps.append((started, time.process_time() - started))
+        return labels
+
+    with patch.object(Engine, "_arrive", timed), Path(os.devnull).open("w") as output, redirect_stdout(output):
+        for file in (path.with_name("warm-up.jsonl"), path):
+            steps.clear()
+            run.main([str(file), "--model", model, "--topics", str(topics), "--quiet"], standalone_mode=False)
+    seconds = time.process_time() - steps[0][0]
+    return seconds, max(length for _, length in steps), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def long_posts(posts: list[Post]) -> list[Post]:
+    words = [word for each in Tokenizer()([post.text for post in posts]).to_lists() for word in each]
+    starts = range(0, len(words) - _LONG_WORDS, _LONG_WORDS)[:_LONG_POSTS]
+    return [Post(text=" ".join(words[start : start + _LONG_WORDS])) for start in starts]
+
+
+def main() -> None:
+    parser = arguments_of(__doc__)
+    parser.add_argument("--corpora", nargs="+", default=["raw/crisis-timeline"])
+    parser.add_argument("--topics", nargs="+", type=int, default=[20, 200, 1000])
+    parser.add_argument("--long-topics", nargs="*", type=int, default=[_LONG_TOPICS], help="K for the long posts")
+    given = parser.parse_args()
+    posts = [Post(text=text) for name in given.corpora for text in load(given.folder, name).texts]
+    streams = {"short": posts, "long": long_posts(posts), "warm-up": posts[:1500]}
+    cases = [("short", topics) for topics in given.topics] + [("long", topics) for topics in given.long_topics]
+    print(f"{len(posts):,} short posts, {len(streams['long']):,} long. Each cell: posts/s, longest step, peak memory\n")
+    print_row("model", *(f"{stream}, K = {topics:,}" for stream, topics in cases), heading=True)
+    with tempfile.TemporaryDirectory() as folder, multiprocessing.get_context("spawn").Pool(1, None, (), 1) as pool:
+        for name, stream in streams.items():
+            Path(folder, f"{name}.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(stream))
+        for model in given.models:
+            cells = []
+            for name, topics in cases:
+                seconds, step, megabytes = pool.apply(measure, (model, topics, Path(folder, f"{name}.jsonl")))
+                cells.append(f"{len(streams[name]) / seconds:,.0f}, {step * 1000:.0f} ms, {megabytes:,.0f} MB")
+            print_row(model, *cells)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Scores for topics, and trials of models on a set of posts."""
