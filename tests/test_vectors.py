@@ -18,7 +18,9 @@ HEADER = b"6 6\n"
 
 
 def binary(ending):
-    return HEADER + b"".join(f"{word} ".encode() + row.tobytes() + ending for word, row in zip(WORDS, TABLE, strict=True))
+    return HEADER + b"".join(
+        f"{word} ".encode() + row.tobytes() + ending for word, row in zip(WORDS, TABLE, strict=True)
+    )
 
 
 def load(folder, data):
@@ -45,7 +47,9 @@ def test_every_form_of_a_file_gives_the_same_vectors(tmp_path, form):
     centred = (TABLE[:5] - TABLE[:5].mean(axis=0))[[0, 1, 3, 4]]
     expected = [*centred / np.linalg.norm(centred, axis=1, keepdims=True), np.zeros(6)]
     np.testing.assert_allclose(vectors.embed(ASKED), expected, atol=1e-6)
-    assert vectors.fingerprint == load(tmp_path, TEXT).fingerprint != load(tmp_path, TEXT.replace(b"1", b"2")).fingerprint
+    assert (
+        vectors.fingerprint == load(tmp_path, TEXT).fingerprint != load(tmp_path, TEXT.replace(b"1", b"2")).fingerprint
+    )
 
 
 def test_a_word_may_hold_spaces(tmp_path):
@@ -135,7 +139,7 @@ def test_the_default_model_from_the_hub(monkeypatch):
     assert ferry @ boat > ferry @ tax + 0.15
     assert new_word @ ferry > new_word @ tax
     # Once it is cached, it needs no network.
-    monkeypatch.delattr("huggingface_hub.hf_hub_download")
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", None)
     again = load_vectors(DEFAULT_VECTORS, pytest.fail)
     assert again.fingerprint == vectors.fingerprint
     np.testing.assert_array_equal([again.embed([word])[0] for word in words], found)

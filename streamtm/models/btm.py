@@ -8,6 +8,7 @@ import numpy as np
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels, Records, Spec
+from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, first_topic, note_label
 from streamtm.models.shared.counts import Counts, change_total, span
 from streamtm.models.shared.lanes import LANES, aligned_zeros, lane_sum, load, store
@@ -18,7 +19,7 @@ from streamtm.models.shared.weights import NOTHING, blend, clear, redraw, weigh_
 class Btm(FixedTopics):
     """A record is a topic for each pair of positions i < j, in that order. `members` counts the pairs."""
 
-    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.1, "beta": 0.01, "word_window": 15}
+    defaults: ClassVar[Mapping[str, float]] = {"alpha": 10, "beta": 0.1, "word_window": 15}
     leading = 3
 
     def __init__(self, spec: Spec) -> None:
@@ -28,7 +29,8 @@ class Btm(FixedTopics):
 
     def _choice_counts(self, lengths: Int64s) -> Int64s:
         near = np.minimum(lengths, self._window)
-        return near * (near - 1) // 2 + (lengths - near) * (self._window - 1)
+        counts: Int64s = near * (near - 1) // 2 + (lengths - near) * (self._window - 1)
+        return counts
 
     def _count(self, records: Records, sign: int) -> None:
         _count(self.core.counts, self._window, records.words, records.choices, sign)
@@ -64,7 +66,7 @@ def _count_post(counts: Counts, window: int, words: Int32s, topics: Int32s, sign
             pair += 1
 
 
-@kernel
+@hot_kernel
 def _sample(core: Core, factors: Floats, window: int, posts: Ragged, choices: Ragged, labels: Labels) -> int:
     arriving, moved = len(labels.topics) > 0, 0
     for post in range(post_count(posts)):

@@ -7,6 +7,7 @@ from streamtm.compiled.arrays import of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels, Records
 from streamtm.models.gsdmm import Gsdmm
+from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, admit, draw_topic, note_label
 from streamtm.models.shared.counts import Counts, change_post, change_words, weigh_post
 from streamtm.models.shared.urn import Urn, UrnModel, promote, swap_promotions
@@ -16,7 +17,7 @@ from streamtm.models.shared.weights import NOTHING
 class GpuDmm(UrnModel, Gsdmm):
     """A record is the post's topic, and the words that it promoted there."""
 
-    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.1, "beta": 0.1, "promotion": 0.1, "similarity": 0}
+    defaults: ClassVar[Mapping[str, float]] = {"alpha": 10, "beta": 0.06, "promotion": 0.1, "similarity": 0}
 
     def _count(self, records: Records, sign: int) -> None:
         _count(self.core.counts, self.amount, records, sign)
@@ -42,7 +43,7 @@ def _count(counts: Counts, amount: int, records: Records, sign: int) -> None:
         _count_post(counts, amount, records, post, sign)
 
 
-@kernel
+@hot_kernel
 def _sample(core: Core, urn: Urn, records: Records, labels: Labels) -> int:
     counts, topics, moved = core.counts, records.choices.values, 0
     renewed = Records(records.words, records.choices, urn.promoted)

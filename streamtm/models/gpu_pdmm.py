@@ -11,6 +11,7 @@ from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, of_post, po
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels, Records, Spec
 from streamtm.models.draws import uniform
+from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, admit, keep_largest, note_label, sum_over_words
 from streamtm.models.shared.counts import Counts, change, change_words, log_freezing_error, phi, weigh_post
 from streamtm.models.shared.lanes import aligned_zeros, lane_sum, padded
@@ -36,8 +37,8 @@ class GpuPdmm(UrnModel):
     token promoted. `members` counts the sets that hold a topic."""
 
     defaults: ClassVar[Mapping[str, float]] = {
-        "alpha": 0.1,
-        "beta": 0.1,
+        "alpha": 10,
+        "beta": 0.03,
         "promotion": 0.1,
         "similarity": 0,
         "topic_rate": 1.5,
@@ -94,7 +95,7 @@ def _count(counts: Counts, amount: int, records: Records, sign: int) -> None:
         _count_post(counts, amount, words, chosen, of_post(records.promoted, post), sign)
 
 
-@kernel
+@hot_kernel
 def _sample(core: Core, urn: Urn, sets: Sets, records: Records, proposal: Int32s, labels: Labels) -> int:
     counts, first, moved = core.counts, len(sets.places), 0
     for post in range(post_count(records.words)):

@@ -8,6 +8,7 @@ import numpy as np
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, of_post
 from streamtm.compiled.jit import kernel
 from streamtm.models.base import Labels, Records
+from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, admit, draw_topic, note_label
 from streamtm.models.shared.counts import Counts, change_post, weigh_post
 from streamtm.models.shared.model import FixedTopics
@@ -17,7 +18,7 @@ from streamtm.models.shared.weights import NOTHING
 class Gsdmm(FixedTopics):
     """A record is the post's topic."""
 
-    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.1, "beta": 0.1}
+    defaults: ClassVar[Mapping[str, float]] = {"alpha": 10, "beta": 0.06}
 
     def _choice_counts(self, lengths: Int64s) -> Int64s:
         return np.ones_like(lengths)
@@ -41,7 +42,7 @@ def _count(counts: Counts, posts: Ragged, topics: Int32s, sign: int) -> None:
         change_post(counts, of_post(posts, post), topics[post], sign)
 
 
-@kernel
+@hot_kernel
 def _sample(core: Core, posts: Ragged, topics: Int32s, labels: Labels) -> int:
     counts, moved = core.counts, 0
     for post in range(len(topics)):

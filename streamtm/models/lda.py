@@ -8,6 +8,7 @@ import numpy as np
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels, Records
+from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, note_label, sample_tokens, start_tokens
 from streamtm.models.shared.counts import Counts, change, weigh_sizes
 from streamtm.models.shared.lanes import LANES, lane_sum, load, store
@@ -21,7 +22,7 @@ _SETTLED = 1e-4  # a pass whose changes have a smaller sum of squares is the las
 class Lda(FixedTopics):
     """A record is a topic for each token."""
 
-    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.05, "beta": 0.05}
+    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.012, "beta": 0.1}
     leading = 3
 
     def _choice_counts(self, lengths: Int64s) -> Int64s:
@@ -59,7 +60,7 @@ def _arrive(core: Core, posts: Ragged, choices: Ragged, shares: Floats, labels: 
         _sample_post(core, words, topics)
 
 
-@kernel
+@hot_kernel
 def _resample(core: Core, posts: Ragged, choices: Ragged) -> int:
     moved = 0
     for post in range(post_count(posts)):

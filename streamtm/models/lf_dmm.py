@@ -13,6 +13,7 @@ from streamtm.compiled.jit import inlined, kernel
 from streamtm.compiled.sparse import SparseCounts, change_count
 from streamtm.models.base import Labels, NewWords, Records, Spec
 from streamtm.models.draws import uniform
+from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, admit, draw_topic, note_label
 from streamtm.models.shared.counts import Counts, change, log_freezing_error, phi, weigh_sizes, with_rows
 from streamtm.models.shared.lanes import LANES, aligned_zeros, load, store
@@ -35,7 +36,7 @@ class Latent(NamedTuple):
 class LfDmm(FixedTopics):
     """A record is the post's topic, then for each token 1 if it came from the softmax, or else 0."""
 
-    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.1, "beta": 0.1, "vector_share": 0.6}
+    defaults: ClassVar[Mapping[str, float]] = {"alpha": 10, "beta": 0.05, "vector_share": 0.6}
     needs_vectors = True
 
     def __init__(self, spec: Spec) -> None:
@@ -51,8 +52,7 @@ class LfDmm(FixedTopics):
         )
         self.latent_words = SparseCounts.empty().with_room(self.topics, 0)  # tokens from the softmax, by topic
         self._hashes = np.zeros(0, np.uint64)  # 0 for a word with no vector
-        self._schedule = table(1, fits=np.int64, due=float)
-        self._schedule["due"] = -WARM_UP_POSTS / _SHORTEST_ROUND * groups
+        self._schedule = table(1, reviewed=np.int64, fits=np.int64, due=float)  # due: groups to refit
         self._blas = ThreadpoolController()
 
     def introduce(self, words: NewWords, row_count: int) -> None:
@@ -69,11 +69,14 @@ class LfDmm(FixedTopics):
 
     def review(self, records: Records) -> None:
         """Refit the topics that have waited longest, a few at a time, so that no step is long."""
-        groups = len(self.softmax.fitted_at)
+        groups, posts = len(self.softmax.fitted_at), len(records.words.starts) - 1
+        self._schedule["reviewed"] += posts
+        if self._schedule["reviewed"][0] < WARM_UP_POSTS or not self._share:
+            return
         length = min(max(self.post_count, _SHORTEST_ROUND), _LONGEST_ROUND)
         together = min(max(_STEP_WORK // (LANES * max(1, self.core.vocabulary_size[0])), 1), _MAX_GROUPS, groups)
-        due = min(self._schedule["due"][0] + groups * len(records.words.lengths()) / length, 2 * together)
-        if due >= together and self._share:
+        due = min(self._schedule["due"][0] + groups * posts / length, 2 * together)
+        if due >= together:
             self._refit(np.argsort(self.softmax.fitted_at, kind="stable")[:together])
             due -= together
         self._schedule["due"] = due
@@ -101,7 +104,7 @@ class LfDmm(FixedTopics):
 
     def _by_hash(self, rows: Int64s) -> Int64s:
         rows = rows[self._hashes[rows] != 0]
-        return rows[np.argsort(self._hashes[rows])]
+        return rows.take(np.argsort(self._hashes[rows]))
 
     def _tokens_to_fit(self, topics: Int64s, rows: Int64s) -> Float32s:
         if not self.softmax.fitted_at.all():
@@ -168,15 +171,10 @@ def _count(counts: Counts, latent_words: SparseCounts, posts: Ragged, choices: R
         _count_plain(counts, words, chosen, sign)
         for place in range(len(words)):
             if chosen[1 + place]:
-                _count_latent(latent_words, chosen[0], words[place], sign)
+                change_count(latent_words, chosen[0], words[place], sign)
 
 
-@kernel
-def _count_latent(latent_words: SparseCounts, topic: int, word: int, sign: int) -> None:
-    change_count(latent_words, topic, word, sign)
-
-
-@kernel
+@hot_kernel
 def _sample(
     core: Core, latent: Latent, latent_words: SparseCounts, posts: Ragged, choices: Ragged, new: Int32s, labels: Labels
 ) -> int:
@@ -233,10 +231,9 @@ def _adopt(latent_words: SparseCounts, words: Int32s, chosen: Int32s, new: Int32
     changed = other_topic = chosen[0] != new[0]
     for place in range(1, len(words) + 1):
         if other_topic or chosen[place] != new[place]:
-            if chosen[place] == 1:
-                _count_latent(latent_words, chosen[0], words[place - 1], np.int64(-1))
-            if new[place] == 1:
-                _count_latent(latent_words, new[0], words[place - 1], np.int64(1))
+            for record, sign in ((chosen, -1), (new, 1)):
+                if record[place] == 1:
+                    change_count(latent_words, record[0], words[place - 1], sign)
             chosen[place], changed = new[place], True
     chosen[0] = new[0]
     return bool(changed)

@@ -8,6 +8,7 @@ import numpy as np
 from streamtm.compiled.arrays import Int32s, Int64s, Ragged, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels, Records, Spec
+from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import (
     Core,
     note_label,
@@ -32,7 +33,7 @@ class Documents(NamedTuple):
 class Ptm(FixedTopics):
     """A record is the post's pseudo-document, then a topic for each token."""
 
-    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.1, "beta": 0.01, "gamma": 0.1, "pseudo_documents": 1000}
+    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.015, "beta": 0.05, "gamma": 0.1, "pseudo_documents": 1000}
     leading = 3
 
     def __init__(self, spec: Spec) -> None:
@@ -72,7 +73,7 @@ def _count(counts: Counts, documents: Documents, posts: Ragged, choices: Ragged,
             change(counts, words[place], chosen[1 + place], sign)
 
 
-@kernel
+@hot_kernel
 def _sample(core: Core, documents: Documents, posts: Ragged, choices: Ragged, labels: Labels) -> int:
     by_topic, moved = documents.by_topic, 0
     set_vocabulary_size(by_topic, core.counts.topics)

@@ -9,11 +9,12 @@ from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, of_post, po
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels, NewWords, Records, Spec
 from streamtm.models.draws import uniform
+from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, draw_topic, first_topic, note_label, sum_over_words
-from streamtm.models.shared.counts import Counts, change, change_words, set_vocabulary_size, weigh_post
+from streamtm.models.shared.counts import Counts, change, set_vocabulary_size, weigh_post
 from streamtm.models.shared.lanes import aligned_zeros, lane_sum
 from streamtm.models.shared.model import FixedTopics
-from streamtm.models.shared.weights import NOTHING, blend, clear, lane_sums, peak, pick, weigh_product
+from streamtm.models.shared.weights import NOTHING, blend, clear, heaviest, lane_sums, peak, pick, weigh_product
 
 CUT_OFF = 0.001  # a pseudo-document that is less likely for a post gets none of its tokens
 
@@ -30,7 +31,7 @@ class Documents(NamedTuple):
 class Satm(FixedTopics):
     """A record is a pseudo-document and a topic for each token."""
 
-    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.1, "beta": 0.1, "eta": 0.01, "pseudo_documents": 300}
+    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.001, "beta": 0.05, "eta": 0.01, "pseudo_documents": 300}
     leading = 3
 
     def __init__(self, spec: Spec) -> None:
@@ -70,15 +71,17 @@ def _count(counts: Counts, documents: Documents, words: Int32s, chosen: Int32s, 
         _count_token(counts, documents, words[place], chosen[2 * place], chosen[2 * place + 1], sign)
 
 
-@kernel
+@hot_kernel
 def _sample(core: Core, documents: Documents, posts: Ragged, choices: Ragged, labels: Labels) -> int:
     moved = 0
     for post in range(post_count(posts)):
         words, chosen = of_post(posts, post), of_post(choices, post)
         if chosen[0] == NOTHING:
-            _label_arrival(core, words, labels, post)
-        else:
-            _count(core.counts, documents, words, chosen, -1)
+            _start(core, documents, words, chosen)
+            sum_over_words(core, words)
+            note_label(core.mixture, core.counts.topics, chosen[1], labels, post)
+            continue
+        _count(core.counts, documents, words, chosen, -1)
         kept, changed = _match(core, documents, words), False
         for place in range(len(words)):
             document, topic = _sample_token(core, documents, kept, words[place])
@@ -89,20 +92,25 @@ def _sample(core: Core, documents: Documents, posts: Ragged, choices: Ragged, la
 
 
 @inlined
-def _label_arrival(core: Core, words: Int32s, labels: Labels, post: int) -> None:
+def _start(core: Core, documents: Documents, words: Int32s, chosen: Int32s) -> None:
+    """Put all of a new post into its likeliest topic and pseudo-document."""
     topic = first_topic(core, words)
-    change_words(core.counts, words, topic, 1)
-    sum_over_words(core, words)
-    note_label(core.mixture, core.counts.topics, topic, labels, post)
-    change_words(core.counts, words, topic, -1)
+    _weigh_documents(core, documents, words)
+    chosen[0::2], chosen[1::2] = heaviest(documents.words.weights), topic
+    _count(core.counts, documents, words, chosen, 1)
+
+
+@inlined
+def _weigh_documents(core: Core, documents: Documents, words: Int32s) -> None:
+    set_vocabulary_size(documents.words, core.vocabulary_size[0])
+    weigh_post(documents.words, documents.words.totals, words, False)
 
 
 @inlined
 def _match(core: Core, documents: Documents, words: Int32s) -> int:
     """Keep the post's likely pseudo-documents, and return how many. The mixture gets the sum of theirs."""
     table = documents.words
-    set_vocabulary_size(table, core.vocabulary_size[0])
-    weigh_post(table, table.totals, words, False)
+    _weigh_documents(core, documents, words)
     total = lane_sum(lane_sums(table.weights))
     floor, kept = min(CUT_OFF * total, peak(table.weights)), 0
     for document in range(table.topics):

@@ -8,6 +8,7 @@ import numpy as np
 from streamtm.compiled.arrays import Int32s, Int64s, Ragged, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels, NewWords, Records, Spec
+from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, count_token, first_topic, note_label, sample_token
 from streamtm.models.shared.counts import Counts, weigh_sizes, with_rows
 from streamtm.models.shared.lanes import lane_sum
@@ -21,7 +22,7 @@ class Wntm(FixedTopics):
     Positions with equal words make no tokens, and their choices are 0.
     """
 
-    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.1, "beta": 0.01, "word_window": 10}
+    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.1, "beta": 0.2, "word_window": 10}
     leading = 3
 
     def __init__(self, spec: Spec) -> None:
@@ -35,7 +36,8 @@ class Wntm(FixedTopics):
 
     def _choice_counts(self, lengths: Int64s) -> Int64s:
         width = np.minimum(lengths, self._window)
-        return (lengths - width + 1) * width * (width - 1)
+        counts: Int64s = (lengths - width + 1) * width * (width - 1)
+        return counts
 
     def _count(self, records: Records, sign: int) -> None:
         _count(self.core.counts, self.documents, self._window, records.words, records.choices, sign)
@@ -70,7 +72,7 @@ def _count_post(counts: Counts, documents: Int32s, window: int, words: Int32s, t
                 owner, word, token = word, owner, token + 1
 
 
-@kernel
+@hot_kernel
 def _sample(core: Core, documents: Int32s, window: int, posts: Ragged, choices: Ragged, labels: Labels) -> int:
     arriving, moved = len(labels.topics) > 0, 0
     for post in range(post_count(posts)):

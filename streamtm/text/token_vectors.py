@@ -46,7 +46,7 @@ class TokenVectors:
             raise StreamtmError(f"cannot read the vectors {name}: {_first_line(error)}") from error
         # A special token, such as the one for unknown letters, says nothing about a word.
         self._rows = np.arange(len(table), dtype=np.int32)
-        added = self._tokenizer.get_added_tokens_decoder()
+        added = self._tokenizer.added_tokens
         self._rows[[row for row, token in added.items() if token.special]] = -1
         self._space = VectorSpace(sorted(vocabulary, key=vocabulary.get), table)
         self.dimensions, self.fingerprint = self._space.dimensions, self._space.fingerprint

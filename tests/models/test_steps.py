@@ -168,7 +168,9 @@ def test_neighbours_follow_the_window(monkeypatch):
         tokens[chance.integers(600, size=changes)] = chance.integers(7, size=changes)
         table.update(tokens)
         members = sorted(np.flatnonzero(tokens >= 3), key=lambda row: (-tokens[row], row))[:330]
-        similar = np.isin(np.arange(600), members) & (vectors.astype(float) @ vectors.T > 0.8) & ~np.eye(600, dtype=bool)
+        similar = (
+            np.isin(np.arange(600), members) & (vectors.astype(float) @ vectors.T > 0.8) & ~np.eye(600, dtype=bool)
+        )
         for row in range(600):
             expected = np.flatnonzero(similar[row])[::-1].tolist() if row in members else []
             crowded += len(expected) > 20

@@ -8,7 +8,15 @@ from numpy.typing import NDArray
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, UInt64s, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import Labels
-from streamtm.models.shared.counts import Counts, change, change_words, set_vocabulary_size, span, weigh_post, weigh_sizes
+from streamtm.models.shared.counts import (
+    Counts,
+    change,
+    change_words,
+    set_vocabulary_size,
+    span,
+    weigh_post,
+    weigh_sizes,
+)
 from streamtm.models.shared.lanes import lane_sum
 from streamtm.models.shared.weights import NOTHING, blend, clear, draw, heaviest, lane_sums, redraw, weigh_product
 

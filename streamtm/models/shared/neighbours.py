@@ -92,7 +92,7 @@ class Neighbours:
 
     def _seat(self, rows: Int64s) -> Int64s:
         if (lacking := len(rows) - np.count_nonzero(self._slot_rows < 0)) > 0:
-            extra = lacking + len(self._slot_rows) // 8
+            extra = int(lacking) + len(self._slot_rows) // 8
             self._slot_rows = np.pad(self._slot_rows, (0, extra), constant_values=-1)
             self._slot_vectors = np.pad(self._slot_vectors, ((0, extra), (0, 0)))
             self._degrees = np.pad(self._degrees, (0, extra))
