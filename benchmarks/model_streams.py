@@ -3,49 +3,58 @@
     python -m benchmarks.model_streams FOLDER [MODEL ...] [--corpora A B] [--topics 20 200 1000]
 
 The corpora are run one after another as a single stream, with the default window and rejuvenation. Long
-posts are made by joining their texts into runs of 100 words. A step is the work on one block: arrival,
-rejuvenation, periodic work and eviction. Each run has a process of its own, and times are CPU time
-without start-up.
+posts are made by joining their texts into runs of 100 words. A step is the work on one block (arrival,
+rejuvenation, periodic work and eviction), making room for new words, or a snapshot. Each run has a process
+of its own, and times are CPU time without start-up. Needs Linux.
 """
 
 import multiprocessing
 import os
-import resource
+import re
 import tempfile
 import time
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import msgspec
 
 from benchmarks.model_quality import arguments_of, load, print_row
 from streamtm.cli.run import run
 from streamtm.engine.engine import Engine
+from streamtm.pipeline import Pipeline
 from streamtm.posts.record import Post
 from streamtm.text.tokenizer import Tokenizer
 
-_LONG_WORDS, _LONG_POSTS, _LONG_TOPICS = 100, 3000, 200
+_LONG_WORDS, _LONG_POSTS, _LONG_TOPICS = 100, 3000, 1000
 
 
 def measure(model: str, topics: int, path: Path) -> tuple[float, float, float]:
     """Return the run's seconds, those of its longest step, and its peak megabytes."""
     steps: list[tuple[float, float]] = []
-    arrive = Engine._arrive
 
-    def timed(*arguments: Any) -> Any:
-        started = time.process_time()
-        labels = arrive(*arguments)
-        steps.append((started, time.process_time() - started))
-        return labels
+    def time_calls(owner: type, name: str) -> None:
+        method = getattr(owner, name)
 
-    with patch.object(Engine, "_arrive", timed), Path(os.devnull).open("w") as output, redirect_stdout(output):
+        def timed(*arguments: Any, **options: Any) -> Any:
+            started = time.process_time()
+            result = method(*arguments, **options)
+            steps.append((started, time.process_time() - started))
+            return result
+
+        setattr(owner, name, timed)
+
+    for owner, name in ((Engine, "intern"), (Engine, "_arrive"), (Pipeline, "snapshot")):
+        time_calls(owner, name)
+    with Path(os.devnull).open("w") as output, redirect_stdout(output):
         for file in (path.with_name("warm-up.jsonl"), path):
             steps.clear()
-            run.main([str(file), "--model", model, "--topics", str(topics), "--quiet"], standalone_mode=False)
+            options = ["--model", model, "--topics", str(topics), "--quiet", "--snapshots", f"{file}.snapshots"]
+            run.main([str(file), *options], standalone_mode=False)
     seconds = time.process_time() - steps[0][0]
-    return seconds, max(length for _, length in steps), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    # Not getrusage, whose peak is inherited from the parent process.
+    [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return seconds, max(length for _, length in steps), int(kilobytes) / 1024
 
 
 def long_posts(posts: list[Post]) -> list[Post]:

@@ -126,10 +126,15 @@ def test_an_unknown_hub_name_is_refused(monkeypatch):
         raise error
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", not_found)
-    notices = []
     with pytest.raises(StreamtmError, match="no public model of that name"):
-        load_vectors("nobody/nothing", notices.append)
-    assert "Downloading" in notices[0]
+        load_vectors("nobody/nothing", pytest.fail)
+
+
+def test_a_download_is_announced(model_folder, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda name, file, **_: model_folder / file)
+    notices = []
+    assert load_vectors("somebody/something", notices.append).dimensions == 6
+    assert "Downloading the word vectors of somebody/something" in notices[0]
 
 
 def test_the_default_model_from_the_hub(monkeypatch):

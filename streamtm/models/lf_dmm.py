@@ -89,7 +89,8 @@ class LfDmm(FixedTopics):
     def _refit(self, groups: Int64s) -> None:
         softmax = self.softmax
         # By hash: sums of floats depend on their order, and rows differ between processes.
-        rows = self._by_hash(np.flatnonzero(self.core.uses))
+        rows = np.flatnonzero((self.core.uses > 0) & (self._hashes > 0))
+        rows = rows[np.argsort(self._hashes[rows])]
         if not len(rows):
             return
         topics = (groups[:, None] * LANES + np.arange(LANES)).ravel()
@@ -101,10 +102,6 @@ class LfDmm(FixedTopics):
         softmax.topic_vectors[groups] = stored.reshape(len(groups), LANES, -1).transpose(0, 2, 1)
         self._schedule["fits"] += 1
         softmax.fitted_at[groups] = self._schedule["fits"]
-
-    def _by_hash(self, rows: Int64s) -> Int64s:
-        rows = rows[self._hashes[rows] != 0]
-        return rows.take(np.argsort(self._hashes[rows]))
 
     def _tokens_to_fit(self, topics: Int64s, rows: Int64s) -> Float32s:
         if not self.softmax.fitted_at.all():

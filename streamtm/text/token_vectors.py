@@ -68,9 +68,10 @@ def fetch_model(name: str, notify: Callable[[str], None]) -> Path:
         cached = [hub.try_to_load_from_cache(name, file) for file in (_TOKENIZER, _WEIGHTS)]
         if all(isinstance(path, str) for path in cached):
             return Path(cached[0]).parent
-        notify(f"Downloading the word vectors of {name} from huggingface.co. They are kept for later runs.")
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         folder = Path(hub.hf_hub_download(name, _TOKENIZER)).parent
+        # Only now, so that a wrong name gets nothing but its error.
+        notify(f"Downloading the word vectors of {name} from huggingface.co. They are kept for later runs.")
         hub.hf_hub_download(name, _WEIGHTS, revision=folder.name)
     except Exception as error:  # which HTTP library's errors come through depends on the hub's version
         response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)

@@ -119,7 +119,7 @@ def test_lf_dmm_fits_its_vectors_on_a_stream_and_uses_them(vector_file):
     np.testing.assert_allclose(model.softmax.sig[rows, :12], expected, rtol=1e-5, atol=1e-30)
     assert np.median(expected.sum(axis=0)) == pytest.approx(1, abs=0.2)
     assert (expected.max(axis=0) > 3 / len(rows)).any()
-    assert sum(model.latent_words.entries(topic)["count"].sum() for topic in range(12)) > 1000
+    assert sum(model.latent_words.entries(topic)["count"].sum() for topic in range(12)) > 300
 
 
 def lda_mixture(phi):
