@@ -25,6 +25,7 @@ class Assignment(Message, extra="allow"):
     time: AwareDatetime | None = Field(description="The post's own time, else that of its Kafka record.")
     reason: str | None = Field(None, description="Why there is no topic.")
     topics: list[TopicWeight] | None = Field(None, description="The leading topics, for models that mix them.")
+    theme: str | None = Field(None, description="The topic's theme, for `auto` with a number of themes.")
     partition: int | None = None
     offset: int | None = None
 
@@ -39,6 +40,13 @@ class Topic(Message):
     size: int = Field(description="Its posts in the window.")
     words: list[WordWeight]
     aliases: list[str] = Field(description="The latest ids that were merged into it.")
+    theme: str | None = None
+
+
+class Theme(Message):
+    theme: str
+    size: int
+    words: list[WordWeight] = Field(description="From those of its topics that the snapshot lists.")
 
 
 class Snapshot(Message):
@@ -51,6 +59,7 @@ class Snapshot(Message):
     vocabulary: int
     topics: list[Topic]
     topics_left_out: int
+    themes: list[Theme] | None = None
 
     def largest(self, count: int) -> Self:
         left_out = self.topics_left_out + len(self.topics[count:])
@@ -62,7 +71,8 @@ class Event(Message):
 
     type: Literal["born", "merged", "retired"]
     topic: str
-    into: str | None = None
+    into: str | None = Field(default=None, description="The topic that it was merged into.")
+    split_from: str | None = Field(default=None, description="The topic that it was born out of, if any.")
     time: AwareDatetime | None
 
 

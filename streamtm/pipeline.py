@@ -80,9 +80,6 @@ class BatchFit:
         """Return the final assignments. A stream that goes on from here has its usual window."""
         engine, model = self._pipeline.engine, self._pipeline.engine.model
         engine.window = self._stream_window
-        labels = Labels.blank(len(self._posts), model.leading)
-        if places := np.flatnonzero(self._has_words).tolist():
-            by_block = [model.label(block.records) for block in engine.blocks.values()]
-            for column, parts in zip(labels, zip(*by_block, strict=True), strict=True):
-                column[places] = np.concatenate(parts)[-len(places) :]
+        by_block = [model.label(block.records) for block in engine.blocks.values()]
+        labels = Labels.blank(len(self._posts), model.leading).filled(np.flatnonzero(self._has_words), by_block)
         return assignments_of(model, self._posts, labels, NO_WORDS)

@@ -86,7 +86,7 @@ class ModelSettings(Settings, Parameters, frozen=True):
     """What is left unset is taken from the stored state, if there is one."""
 
     model: Annotated[str, AfterValidator(_known_model)] = option("auto", "NAME", f"One of {', '.join(MODELS)}.")
-    topics: int | None = option(None, "K", "Number of topics; auto finds its own.", ge=1, le=10_000)
+    topics: int | None = option(None, "K", "Number of topics; for auto, of themes above its topics.", ge=1, le=10_000)
     vectors: str | None = option(None, "FILE_OR_HUB_NAME", "Word vectors: a file, a folder or a hub model.")
     window: int = option(100_000, "N", "The model holds at most this many posts.", ge=1, le=MAX_WINDOW)
     rejuvenate: float = option(2, "R", "Older posts sampled again for each new one.", ge=0, le=100)

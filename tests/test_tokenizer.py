@@ -66,13 +66,13 @@ def test_content_words_are_not_stop_words():
     ],
 )
 def test_the_forms_of_a_word_share_a_stem(forms):
-    [stems] = stems_of(TOKENIZE([forms])).to_lists()
+    stems = stems_of(words(forms))
     assert len(stems) == len(forms.split())
     assert len(set(stems)) == 1
 
 
 def test_different_words_keep_different_stems():
-    [stems] = stems_of(TOKENIZE(["bus buy boss bos plan plant fire firm 渡轮 कल काल"])).to_lists()
+    stems = stems_of(words("bus buy boss bos plan plant fire firm 渡轮 कल काल"))
     assert len(set(stems)) == len(stems)
 
 
@@ -86,4 +86,4 @@ def test_any_text_gives_the_same_words_alone_and_in_a_batch(texts):
     together = TOKENIZE(texts).to_lists()
     assert together == [words(text) for text in texts]
     assert all(word and word.split() == [word] for post in together for word in post)
-    assert list(map(len, stems_of(TOKENIZE(texts)).to_lists())) == list(map(len, together))
+    assert all(len(stems_of(post)) == len(post) for post in together)

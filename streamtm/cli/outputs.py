@@ -1,5 +1,6 @@
 """Where a run without Kafka puts its results."""
 
+import gc
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -82,6 +83,8 @@ def local_run(settings: LocalSettings, state: Path | None = None, inputs: Sequen
     for output in filter(None, (settings.snapshots, settings.events)):
         if output.is_file() and any(path != "-" and output.samefile(path) for path in inputs):
             raise StreamtmError(f"{output} is an input, and would be overwritten")
+    # A batch makes thousands of small objects and no cycles; by default each few hundred start a collection.
+    gc.set_threshold(100_000)
     with ExitStack() as stack:
         yield LocalRun(settings, state, stack)
 

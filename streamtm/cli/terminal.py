@@ -48,11 +48,14 @@ def topics_table(snapshot: "Snapshot", limit: int) -> "Table":
     caption = f"{more}{snapshot.window:,} posts in the window"
     table = Table(box=box.SIMPLE_HEAD, caption=caption, caption_justify="left", pad_edge=False, show_edge=False)
     table.add_column("topic", style="cyan", no_wrap=True)
+    if snapshot.themes:
+        table.add_column("theme", justify="right", no_wrap=True)
     table.add_column("posts", justify="right", no_wrap=True)
     table.add_column("words")
     for topic in snapshot.topics:
         words = " ".join(word.word for word in topic.words[:8])
-        table.add_row(Text(printable(topic.topic)), f"{topic.size:,}", Text(printable(words)))
+        theme = [Text(printable(topic.theme or ""))] if snapshot.themes else []
+        table.add_row(Text(printable(topic.topic)), *theme, f"{topic.size:,}", Text(printable(words)))
     return table
 
 

@@ -74,6 +74,6 @@ def grown(array: NDArray[Any], length: int) -> NDArray[Any]:
     return larger
 
 
-def table(length: int, **fields: type) -> Table:
+def table(length: int, /, **fields: type) -> Table:
     """Make a structured array of zeros. A row's fields share a cache line, which loose arrays do not."""
     return np.zeros(length, np.dtype(list(fields.items()), align=True))

@@ -15,12 +15,16 @@ def scramble(value: np.uint64) -> np.uint64:
 
 
 @inlined
-def hash_letters(letters: UInt32s) -> np.uint64:
-    """Hash a word's code points. The result is never 0, which marks a free cell."""
-    value = np.uint64(0xCBF29CE484222325)
-    for letter in letters:
-        value = (value ^ np.uint64(letter)) * np.uint64(0x9E3779B97F4A7C15)
-    return scramble(value) | np.uint64(1)
+def hash_word(letters: UInt32s, start: int) -> tuple[np.uint64, int]:
+    """Hash the code points from `start` to the next 0, and return where the next word starts too.
+
+    The hash is never 0, which marks a free cell.
+    """
+    value, position = np.uint64(0xCBF29CE484222325), np.uint64(start)
+    while letters[position] != 0:
+        value = (value ^ np.uint64(letters[position])) * np.uint64(0x9E3779B97F4A7C15)
+        position += np.uint64(1)
+    return scramble(value) | np.uint64(1), int(np.int64(position)) + 1
 
 
 @inlined

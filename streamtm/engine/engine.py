@@ -14,10 +14,11 @@ import numpy as np
 
 from streamtm.compiled.arrays import Ragged
 from streamtm.engine.block import Block, aliases_from
-from streamtm.models.base import MERGED, NO_TOPIC, Labels, Model, NewWords
+from streamtm.engine.lexicon import Lexicon
+from streamtm.models.base import MERGED, NO_TOPIC, Labels, Model
 from streamtm.posts.record import Post
 from streamtm.text.embedding import Embedding
-from streamtm.text.vocabulary import UNKNOWN, Vocabulary
+from streamtm.text.vocabulary import UNKNOWN
 from streamtm.text.words import Words
 
 BLOCK_POSTS = 128
@@ -28,7 +29,7 @@ _RECENT_BLOCKS = 3
 class TopicEvent(NamedTuple):
     kind: int
     topic: int
-    into: int
+    other: int
     time: datetime | None  # of the post that it followed
 
 
@@ -56,7 +57,8 @@ class Engine:
         self.window = window
         self.rejuvenate = rejuvenate
         self.embedding = embedding
-        self.vocabulary = Vocabulary()
+        self._lexicon = Lexicon(model, embedding)
+        self.vocabulary = self._lexicon.vocabulary
         self.blocks: dict[int, Block] = {}  # oldest first
         self.first_block = 0
         self.clock = Clock(room=self._block_size(0))
@@ -65,7 +67,6 @@ class Engine:
         self.resampled = 0
         self.moved = 0
         self._events: list[TopicEvent] = []
-        self._reclaim_at = 0
 
     @property
     def word_count(self) -> int:
@@ -76,20 +77,18 @@ class Engine:
         rows = self.intern(words)
         usable = np.flatnonzero(rows.lengths())
         kept = list(posts) if len(usable) == len(posts) else [posts[index] for index in usable.tolist()]
-        rows, labels, start = rows.without_empty(), Labels.blank(len(posts), self.model.leading), 0
+        rows, parts, start = rows.without_empty(), [], 0
         while start < len(kept):
             stop = min(len(kept), start + self.clock.room)
-            places = usable[start:stop]
-            labels.topics[places], labels.weights[places] = self._arrive(kept[start:stop], rows.cut(start, stop))
+            parts.append(self._arrive(kept[start:stop], rows.cut(start, stop)))
             start = stop
-        self._reclaim_rows()
-        return labels
+        if self.first_block > 0:
+            self._lexicon.reclaim()
+        return Labels.blank(len(posts), self.model.leading).filled(usable, parts)
 
     def infer(self, words: Words, leading: int | None = None) -> Labels:
         """Give each post a topic without learning from it. Posts with no known word get none."""
-        rows = self.vocabulary.look_up(words)
-        found = np.flatnonzero(rows.values != UNKNOWN)
-        rows.values[found[self.model.word_uses()[rows.values[found]] == 0]] = UNKNOWN
+        rows = self._lexicon.look_up(words)
         labels = self.model.infer(rows, leading or self.model.leading)
         known_before = np.append(0, np.cumsum(rows.values != UNKNOWN))[rows.starts]
         strangers = known_before[1:] == known_before[:-1]
@@ -101,19 +100,12 @@ class Engine:
         for block in self.blocks.values():
             self._resample(block.number, recent=False)
             self.model.review(block.records)
+            self.changes.choices.add(block.number)
             self.model.settle()
             self._note_events(self.blocks[self.first_block + len(self.blocks) - 1])
 
     def intern(self, words: Words) -> Ragged:
-        rows, added = self.vocabulary.intern(words)
-        if len(added):
-            new_rows = added["row"].copy()
-            if self.embedding:
-                vectors = self.embedding.embed(self.vocabulary.spell(new_rows))
-            else:
-                vectors = np.zeros((len(added), 0), np.float32)
-            self.model.introduce(NewWords(new_rows, added["hash"].copy(), vectors), self.vocabulary.row_count)
-        return rows
+        return self._lexicon.intern(words)
 
     def take_events(self) -> list[TopicEvent]:
         events, self._events = self._events, []
@@ -175,15 +167,9 @@ class Engine:
         return min(BLOCK_POSTS, max(_FIRST_BLOCK_POSTS, arrivals // 8), max(1, self.window // 8))
 
     def _note_events(self, newest: Block) -> None:
-        for kind, topic, into, arrivals in self.model.take_events().tolist():
+        for kind, topic, other, arrivals in self.model.take_events().tolist():
             time = newest.posts[arrivals - self.clock.arrivals - 1].time
-            self._events.append(TopicEvent(kind, topic, into, time))
+            self._events.append(TopicEvent(kind, topic, other, time))
             if kind == MERGED:
-                newest.merges.append((topic, into))
+                newest.merges.append((topic, other))
                 self.changes.choices.add(newest.number)
-
-    def _reclaim_rows(self) -> None:
-        """Free the rows of words that have left, once enough may have gathered to be worth a pass."""
-        if len(self.vocabulary) > self._reclaim_at and self.first_block > 0:
-            self.vocabulary.keep_only(self.model.word_uses() > 0)
-            self._reclaim_at = len(self.vocabulary) * 5 // 4 + 1024

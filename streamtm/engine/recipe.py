@@ -23,8 +23,6 @@ def build_engine(settings: ModelSettings, head: Head | None, notify: Callable[[s
     unused = [name for name in given if name not in kind.defaults]
     if settings.vectors and not (kind.takes_vectors or kind.needs_vectors):
         unused.append("vectors")
-    if settings.topics and not kind.needs_topics:
-        unused.append("topics")
     if unused:
         raise StreamtmError(f"{settings.model} has no use for {_flag(unused[0])}")
 

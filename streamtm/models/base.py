@@ -27,6 +27,15 @@ class Spec(NamedTuple):
     dimensions: int = 0  # of the word vectors; 0 if there are none
 
 
+class NewStems(NamedTuple):
+    """Stems have rows of their own, and no more of them than words have."""
+
+    of_words: Int32s  # the row of each new word's stem
+    rows: Int32s  # of the stems that are new
+    hashes: UInt64s
+    lengths: Int64s
+
+
 class NewWords(NamedTuple):
     """Words that were just given a row, which another word may have had before.
 
@@ -37,6 +46,7 @@ class NewWords(NamedTuple):
     rows: Int32s
     hashes: UInt64s  # the same in every process
     vectors: Float32s  # (words, dimensions): of length 1, or all zero for a word that has none
+    stems: NewStems | None = None  # for a model that `uses_stems`
 
 
 class Records(NamedTuple):
@@ -66,10 +76,19 @@ class Labels(NamedTuple):
 
     topics: Int64s
     weights: Floats
+    themes: Int64s  # one for each post, from a model that groups its topics
 
     @classmethod
     def blank(cls, posts: int, leading: int) -> "Labels":
-        return cls(np.full((posts, leading), NO_TOPIC, np.int64), np.zeros((posts, leading)))
+        topics, themes = np.full((posts, leading), NO_TOPIC, np.int64), np.full(posts, NO_TOPIC, np.int64)
+        return cls(topics, np.zeros((posts, leading)), themes)
+
+    def filled(self, places: Int64s, parts: Sequence["Labels"]) -> "Labels":
+        """Write the last of the parts' labels at these places."""
+        if len(places):
+            for column, values in zip(self, zip(*parts, strict=True), strict=True):
+                column[places] = np.concatenate(values)[-len(places) :]
+        return self
 
 
 class TopWords(NamedTuple):
@@ -80,8 +99,11 @@ class TopWords(NamedTuple):
 
 
 def event_table(length: int) -> Table:
-    """Events in the lives of topics: BORN, MERGED (`into` another) or RETIRED, after so many `arrivals`."""
-    return table(length, kind=np.int64, topic=np.int64, into=np.int64, arrivals=np.int64)
+    """Events in the lives of topics: BORN, MERGED or RETIRED, after so many `arrivals`.
+
+    `other` is the topic that it was merged into or split from, and otherwise the topic itself.
+    """
+    return table(length, kind=np.int64, topic=np.int64, other=np.int64, arrivals=np.int64)
 
 
 class Model(ABC):
@@ -89,6 +111,7 @@ class Model(ABC):
     needs_topics: ClassVar[bool] = True
     needs_vectors: ClassVar[bool] = False
     takes_vectors: ClassVar[bool] = False
+    uses_stems: ClassVar[bool] = False
     leading: ClassVar[int] = 1  # how many topics an assignment names
 
     @abstractmethod
@@ -157,8 +180,15 @@ class Model(ABC):
     def topic_id(self, number: int) -> str:
         return str(number)
 
+    def themes_of(self, topics: Int64s) -> Int64s | None:
+        """Return each topic's theme, if the model groups its topics."""
+        return None
+
     def review(self, records: Records) -> None:  # noqa: B027
-        """Do periodic work. Called with each block as it is closed, and in every sweep of a batch fit."""
+        """Do periodic work. Called with each block as it is closed, and in every sweep of a batch fit.
+
+        It may change the block's choices, in place.
+        """
 
     def settle(self) -> None:  # noqa: B027
         """Recompute whatever stays frozen while a block fills, from the counts and the exported state.

@@ -12,7 +12,7 @@ from typing import Self, cast
 from streamtm.errors import StreamtmError
 from streamtm.posts.record import MAX_RECORD_BYTES
 
-_CHUNK_BYTES = 1 << 19
+_CHUNK_BYTES = 1 << 18
 _GZIP_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamtm.compiled.arrays import Int64s, UInt32s, UInt64s
-from streamtm.compiled.hashing import find_cell, hash_letters
+from streamtm.compiled.hashing import find_cell, hash_word
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.text.characters import (
     BREAK,
@@ -39,11 +39,9 @@ class Scan(NamedTuple):
 @kernel
 def insert_words(hashes: UInt64s, letters: UInt32s) -> None:
     start = 0
-    for position in range(len(letters)):
-        if letters[position] == END:
-            key = hash_letters(letters[start:position])
-            hashes[find_cell(hashes, key)] = key
-            start = position + 1
+    while start < len(letters):
+        key, start = hash_word(letters, start)
+        hashes[find_cell(hashes, key)] = key
 
 
 @kernel
@@ -206,6 +204,6 @@ def _emit(scan: Scan, start: int, stop: int) -> None:
     for index in range(length):
         out[index] = _lower(scan, start + index)
     out[length] = END
-    is_kept = scan.stop_hashes[find_cell(scan.stop_hashes, hash_letters(out[:length]))] == 0
+    is_kept = scan.stop_hashes[find_cell(scan.stop_hashes, hash_word(out, 0)[0])] == 0
     scan.written[0] += is_kept * (length + 1)
     scan.written[1] += is_kept

@@ -7,12 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamtm.compiled.arrays import Bools, Int32s, Ragged, Table, UInt64s, grown, table
-from streamtm.compiled.hashing import find_cell, hash_letters
+from streamtm.compiled.arrays import Bools, Int32s, Ragged, UInt32s, UInt64s, grown
+from streamtm.compiled.hashing import find_cell, hash_word
 from streamtm.compiled.jit import kernel
-from streamtm.text.words import END, Words, spell
+from streamtm.text.words import Words, spell
 
 UNKNOWN = -1
+
+
+class Added(NamedTuple):
+    """The words that were new."""
+
+    rows: Int32s
+    hashes: UInt64s
+    spellings: list[str]
 
 
 class _Index(NamedTuple):
@@ -20,14 +28,23 @@ class _Index(NamedTuple):
     rows: Int32s
 
     @classmethod
-    def for_words(cls, count: int) -> "_Index":
-        cells = 2 << count.bit_length()
+    def of_size(cls, cells: int) -> "_Index":
         return cls(np.zeros(cells, np.uint64), np.zeros(cells, np.int32))
+
+
+class _Interning(NamedTuple):
+    """A kernel's work on one batch, which stops whenever the index has to grow."""
+
+    words: Words
+    rows: Int32s
+    new: _Index
+    new_letters: UInt32s
+    done: np.typing.NDArray[np.int64]  # words, their letters, new words, their letters
 
 
 class Vocabulary:
     def __init__(self) -> None:
-        self._index = _Index.for_words(0)
+        self._index = _Index.of_size(1024)
         self._spellings = np.zeros(0, object)
         self._free = np.zeros(0, np.int32)
         self.row_count = 0  # every row that was ever handed out is below this
@@ -36,26 +53,25 @@ class Vocabulary:
         """The number of words with a row, which includes unused ones until `keep_only`."""
         return self.row_count - len(self._free)
 
-    def intern(self, words: Words) -> tuple[Ragged, Table]:
-        """Return each word's row, and the `row` and `hash` of those that are new."""
+    def intern(self, words: Words) -> tuple[Ragged, Added]:
+        """Return each word's row, giving one to those that are new."""
         count = int(words.starts[-1])
-        if 4 * (len(self) + count) > 3 * len(self._index.hashes):
-            self._rebuild(self._index.hashes != 0, len(self) + count)
-        rows = np.empty(count, np.int32)
-        added = table(count, row=np.int32, hash=np.uint64, start=np.int64, stop=np.int64)
-        added = added[: _intern(self._index, words, self._free, self.row_count, rows, added)]
-        if len(added):
-            self.row_count += max(0, len(added) - len(self._free))
-            self._free = self._free[len(added) :]
-            self._spellings = grown(self._spellings, self.row_count)
-            text = spell(words.letters)
-            self._spellings[added["row"]] = [text[start:stop] for _, _, start, stop in added.tolist()]
-        return Ragged(words.starts, rows), added
+        new = _Index(np.empty(count, np.uint64), np.empty(count, np.int32))
+        work = _Interning(words, np.empty(count, np.int32), new, np.empty_like(words.letters), np.zeros(4, np.int64))
+        while not _intern(self._index, work, self._free, self.row_count):
+            self._rebuild(self._index.hashes != 0, 2 * len(self._index.hashes))
+        _, _, added, letters = work.done.tolist()
+        spellings = spell(work.new_letters[:letters]).split("\0")[:-1]
+        self.row_count += max(0, added - len(self._free))
+        self._free = self._free[added:]
+        self._spellings = grown(self._spellings, self.row_count)
+        self._spellings[new.rows[:added]] = spellings
+        return Ragged(words.starts, work.rows), Added(new.rows[:added], new.hashes[:added], spellings)
 
     def look_up(self, words: Words) -> Ragged:
         """Return each word's row, or UNKNOWN. Nothing changes."""
         rows = np.empty(words.starts[-1], np.int32)
-        _look_up(self._index, words, rows)
+        _look_up(self._index, words.letters, rows)
         return Ragged(words.starts, rows)
 
     def spell(self, rows: np.typing.NDArray[np.integer]) -> list[str]:
@@ -64,44 +80,44 @@ class Vocabulary:
 
     def keep_only(self, used: Bools) -> None:
         """Free every row for which `used` is false."""
-        self._rebuild((self._index.hashes != 0) & used[self._index.rows], len(self))
+        self._rebuild((self._index.hashes != 0) & used[self._index.rows], len(self._index.hashes))
         self._free = np.flatnonzero(~used[: self.row_count]).astype(np.int32)
         self._spellings[self._free] = 0
 
-    def _rebuild(self, keep: Bools, room: int) -> None:
+    def _rebuild(self, keep: Bools, cells: int) -> None:
         kept = _Index(self._index.hashes[keep], self._index.rows[keep])
-        self._index = _Index.for_words(room)
+        self._index = _Index.of_size(cells)
         _insert(self._index, kept)
 
 
 @kernel
-def _intern(index: _Index, words: Words, free: Int32s, row_count: int, rows: Int32s, added: Table) -> int:
-    new, start = 0, 0
-    for word in range(len(rows)):
-        stop = start
-        while words.letters[stop] != END:
-            stop += 1
-        key = hash_letters(words.letters[start:stop])
+def _intern(index: _Index, work: _Interning, free: Int32s, row_count: int) -> bool:
+    """Return whether the batch is finished."""
+    word, start, new, written = work.done[0], work.done[1], work.done[2], work.done[3]
+    while word < len(work.rows) and 2 * (row_count - len(free) + new) < len(index.hashes):
+        key, stop = hash_word(work.words.letters, start)
         cell = find_cell(index.hashes, key)
         if index.hashes[cell] == 0:
-            index.hashes[cell] = key
-            index.rows[cell] = free[new] if new < len(free) else row_count + new - len(free)
-            added[new].row, added[new].start, added[new].stop = index.rows[cell], start, stop
-            added[new].hash = key
+            row = free[new] if new < len(free) else row_count + new - len(free)
+            index.hashes[cell] = work.new.hashes[new] = key
+            index.rows[cell] = work.new.rows[new] = row
+            for letter in work.words.letters[start:stop]:
+                work.new_letters[written] = letter
+                written += 1
             new += 1
-        rows[word] = index.rows[cell]
-        start = stop + 1
-    return new
+        work.rows[word] = index.rows[cell]
+        word, start = word + 1, stop
+    work.done[0], work.done[1], work.done[2], work.done[3] = word, start, new, written
+    return bool(word == len(work.rows))
 
 
 @kernel
-def _look_up(index: _Index, words: Words, rows: Int32s) -> None:
-    word, start = 0, 0
-    for position in range(len(words.letters)):
-        if words.letters[position] == END:
-            cell = find_cell(index.hashes, hash_letters(words.letters[start:position]))
-            rows[word] = index.rows[cell] if index.hashes[cell] != 0 else UNKNOWN
-            word, start = word + 1, position + 1
+def _look_up(index: _Index, letters: UInt32s, rows: Int32s) -> None:
+    start = 0
+    for word in range(len(rows)):
+        key, start = hash_word(letters, start)
+        cell = find_cell(index.hashes, key)
+        rows[word] = index.rows[cell] if index.hashes[cell] != 0 else UNKNOWN
 
 
 @kernel

@@ -1,7 +1,7 @@
 """The words of a batch of posts, in the flat form that kernels read."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ class Words(NamedTuple):
 
     @classmethod
     def from_lists(cls, posts: Sequence[Sequence[str]]) -> "Words":
-        spelled = "".join(f"{word}\0" for words in posts for word in words)
+        spelled = "\0".join([*chain.from_iterable(posts), ""])
         return cls(code_points(spelled), starts_of(np.array([len(words) for words in posts], np.int64)))
 
     def to_lists(self) -> list[list[str]]:

@@ -24,6 +24,10 @@ def assignments_of(model: Model, posts: Sequence[Post], labels: Labels, reason: 
     ]
     for place in np.flatnonzero(labels.topics[:, 0] == NO_TOPIC).tolist():
         assignments[place]["reason"] = reason
+    if labels.themes.max(initial=NO_TOPIC) != NO_TOPIC:
+        for assignment, theme in zip(assignments, labels.themes.tolist(), strict=True):
+            if theme != NO_TOPIC:
+                assignment["theme"] = str(theme)
     if labels.topics.shape[1] > 1:
         for assignment, leading, shares in zip(assignments, topics.tolist(), weights.tolist(), strict=True):
             assignment["topics"] = [

@@ -11,9 +11,11 @@ _TYPES: dict[int, Literal["born", "merged", "retired"]] = {BORN: "born", MERGED:
 
 def take_events(engine: Engine) -> list[Event]:
     events = []
-    for kind, topic, into, time in engine.take_events():
+    for kind, topic, other, time in engine.take_events():
         event = Event(type=_TYPES[kind], topic=engine.model.topic_id(topic), time=time)
         if kind == MERGED:
-            event.into = engine.model.topic_id(into)
+            event.into = engine.model.topic_id(other)
+        elif other != topic:
+            event.split_from = engine.model.topic_id(other)
         events.append(event)
     return events

@@ -1,11 +1,13 @@
 """The largest topics, described by their words."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamtm.engine.engine import Engine
-from streamtm.messages import Snapshot, Topic, WordWeight
+from streamtm.messages import Snapshot, Theme, Topic, WordWeight
 from streamtm.models.base import TopWords
 
 TOP_WORDS = 10
@@ -34,7 +36,7 @@ def take_snapshot(engine: Engine, model_name: str, limit: int) -> Snapshot:
         )
     ]
     newest = next(reversed(engine.blocks.values()), None)
-    return Snapshot(
+    snapshot = Snapshot(
         time=newest.posts[-1].time if newest else None,
         model=model_name,
         posts=engine.clock.arrivals,
@@ -43,6 +45,11 @@ def take_snapshot(engine: Engine, model_name: str, limit: int) -> Snapshot:
         topics=topics,
         topics_left_out=len(numbers) - len(topics),
     )
+    if (themes := model.themes_of(numbers)) is not None:
+        for topic, theme in zip(topics, themes[largest].tolist(), strict=True):
+            topic.theme = str(theme)
+        snapshot.themes = _themes(topics, np.bincount(themes, sizes))
+    return snapshot
 
 
 def within_size(snapshot: Snapshot, max_bytes: int) -> bytes:
@@ -50,6 +57,23 @@ def within_size(snapshot: Snapshot, max_bytes: int) -> bytes:
     while len(encoded := snapshot.to_json()) > max_bytes and snapshot.topics:
         snapshot = snapshot.largest(len(snapshot.topics) * 3 // 4)
     return encoded
+
+
+def _themes(topics: list[Topic], sizes: NDArray[Any]) -> list[Theme]:
+    weights: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
+    for topic in topics:
+        weights[topic.theme].update({word.word: word.weight * topic.size for word in topic.words})
+    return [
+        Theme(
+            theme=str(theme),
+            size=int(sizes[theme]),
+            words=[
+                WordWeight(word=word, weight=round(weight / sizes[theme], 4))
+                for word, weight in weights[str(theme)].most_common(TOP_WORDS)
+            ],
+        )
+        for theme in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
+    ]
 
 
 def _leading_words(engine: Engine, words: TopWords) -> list[WordWeight]:

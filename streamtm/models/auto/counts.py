@@ -1,44 +1,68 @@
-"""Adding and removing posts, and the lives of the topics that hold them."""
+"""Adding, removing and moving posts."""
 
 import math
 
-from streamtm.compiled.arrays import Int32s, Int64s, of_post, post_count
+import numpy as np
+
+from streamtm.compiled.arrays import Int32s, of_post, post_count
+from streamtm.compiled.hashing import scramble
 from streamtm.compiled.jit import inlined, kernel, view
 from streamtm.compiled.sparse import change_count
-from streamtm.models.auto.state import ESTABLISHED_POSTS, NO_SLOT, State
-from streamtm.models.base import BORN, MERGED, RETIRED, Records
+from streamtm.models.auto.copies import find_copies, free_cell
+from streamtm.models.auto.lives import announce, establish_if_grown, release, resolve
+from streamtm.models.auto.meaning import EVERYTHING, count_meaning, embed_post
+from streamtm.models.auto.state import State
+from streamtm.models.auto.tuning import ESTABLISHED_POSTS, FULL_WEIGHT
+from streamtm.models.base import RETIRED, Records
 
 
 @view
-def distinct_words(state: State, words: Int32s) -> Int32s:
-    """Return a post's known words, each once, in scratch space."""
-    return state.post[: _copy_distinct(state, words)]
+def take_post(state: State, words: Int32s) -> Int32s:
+    """Make a post the one in hand, and return its distinct stems."""
+    return state.post[: _gather_stems(state, words)]
 
 
 @inlined
-def _copy_distinct(state: State, words: Int32s) -> int:
-    totals, count = state.totals[0], 0
+def _gather_stems(state: State, words: Int32s) -> int:
+    totals, count, content = state.totals[0], 0, np.uint64(0)
     totals.visit += 1
     for word in words:
         if word >= 0:
-            state.post[count] = word
-            count += state.words[word].visit != totals.visit
-            state.words[word].visit = totals.visit
+            stem = state.words[word].stem
+            is_new = state.stems[stem].visit != totals.visit
+            state.stems[stem].visit = totals.visit
+            state.post[count] = stem
+            count += is_new
+            content += np.uint64(is_new) * scramble(np.uint64(stem) + totals.salt)
+    totals.content = content
+    embed_post(state.meaning, words)
     return count
+
+
+@inlined
+def copies_in_hand(state: State) -> int:
+    return find_copies(state.copies, state.totals[0].content)
+
+
+@inlined
+def weigh_if_new(state: State, post: Int32s) -> None:
+    for row in post:
+        if state.stems[row].weight == 0:
+            state.stems[row].weight = FULL_WEIGHT
 
 
 @inlined
 def count_in_window(state: State, post: Int32s, sign: int) -> None:
     state.totals[0].posts += sign
     state.totals[0].tokens += sign * len(post)
-    for word in post:
-        state.words[word].posts += sign
+    for stem in post:
+        state.stems[stem].posts += sign
 
 
 @inlined
 def count_in_topic(state: State, post: Int32s, slot: int, sign: int) -> None:
-    for word in post:
-        count_word(state, word, slot, sign)
+    for stem in post:
+        count_stem(state, stem, slot, sign)
     count_posts(state, slot, sign)
 
 
@@ -51,117 +75,76 @@ def count_posts(state: State, slot: int, change: int) -> None:
 
 
 @inlined
-def count_word(state: State, row: int, slot: int, change: int) -> None:
-    word, topic = state.words[row], state.topics[slot]
-    change_count(state.word_topics, row, slot, change)
-    before = change_count(state.topic_words, slot, row, change)
+def count_stem(state: State, row: int, slot: int, change: int) -> None:
+    stem, topic = state.stems[row], state.topics[slot]
+    change_count(state.stem_topics, row, slot, change)
+    before = change_count(state.topic_stems, slot, row, change)
     after = before + change
     topic.tokens += change
-    topic.norm += word.weight * (after * after - before * before)
-    topic.self_norm += word.weight * change
-    if word.floor and max(before, after) >= word.floor:
-        change_count(state.leaders, row, slot, after * (after >= word.floor) - before * (before >= word.floor))
+    topic.norm += stem.weight * (after * after - before * before)
+    topic.self_norm += stem.weight * change
+    if stem.floor and max(before, after) >= stem.floor:
+        change_count(state.leaders, row, slot, after * (after >= stem.floor) - before * (before >= stem.floor))
     mark_stale(state, row)
 
 
 @inlined
 def mark_stale(state: State, row: int) -> None:
-    if not state.words[row].stale:
-        state.words[row].stale = True
-        state.stale_words[state.totals[0].stale_words] = row
-        state.totals[0].stale_words += 1
-
-
-@inlined
-def open_slot(state: State, number: int) -> int:
     totals = state.totals[0]
-    slot: int = totals.free_slot
-    if slot == NO_SLOT:
-        slot = totals.slots
-        totals.slots += 1
-    else:
-        totals.free_slot = state.topics[slot].into
-    topic = state.topics[slot]
-    topic.number, topic.into, topic.heat, topic.heated_at, topic.established = number, NO_SLOT, 0.0, 0, False
-    topic.open = True
-    return slot
+    state.stale_stems[totals.stale_stems] = row
+    totals.stale_stems += not state.stems[row].stale
+    state.stems[row].stale = True
 
 
 @inlined
-def found_topic(state: State) -> int:
-    state.stream[0].births += 1
-    return open_slot(state, state.stream[0].births - 1)
-
-
-@inlined
-def resolve(state: State, slot: int) -> int:
-    """Follow a slot through its merges."""
-    while state.topics[slot].into != NO_SLOT:
-        slot = state.topics[slot].into
-    return slot
-
-
-@inlined
-def release(state: State, slot: int) -> None:
-    """Drop one reference to a slot, and free it with the last."""
-    while slot != NO_SLOT:
-        topic = state.topics[slot]
-        topic.references -= 1
-        if topic.references > 0:
-            return
-        merged_into, topic.into = topic.into, state.totals[0].free_slot
-        state.totals[0].free_slot, topic.open = slot, False
-        slot = merged_into
-
-
-@inlined
-def announce(state: State, kind: int, slot: int, into: int) -> None:
-    event = state.events[state.totals[0].events]
-    event.kind, event.topic, event.into = kind, state.topics[slot].number, state.topics[into].number
-    event.arrivals = state.stream[0].arrivals
-    state.totals[0].events += 1
-
-
-@inlined
-def establish_if_grown(state: State, slot: int) -> None:
-    if not state.topics[slot].established and state.topics[slot].posts >= ESTABLISHED_POSTS:
-        state.topics[slot].established = True
-        announce(state, BORN, slot, slot)
+def count_record(state: State, words: Int32s, slot: int, sign: int) -> None:
+    """Count what every record adds, be it a copy or not. Copies may differ in the forms of their words."""
+    for word in words:
+        state.words[word].uses += sign
+    count_meaning(state.meaning, slot, sign)
+    count_meaning(state.meaning, EVERYTHING, sign)
+    state.topics[slot].size += sign
 
 
 @inlined
 def move_post(state: State, post: Int32s, source: int, target: int) -> None:
+    """Move the post in hand, which has no copies, out of a topic that holds others."""
     for side in range(2):  # a loop, so that the code is inlined once
-        count_in_topic(state, post, target if side else source, 2 * side - 1)
-    if state.topics[source].posts == 0:
-        announce(state, MERGED, source, target)
+        slot, sign = (target, 1) if side else (source, -1)
+        count_in_topic(state, post, slot, sign)
+        count_meaning(state.meaning, slot, sign)
+        state.topics[slot].size += sign
     establish_if_grown(state, target)
+
+
+@inlined
+def rename(state: State, choices: Int32s, index: int, slot: int) -> None:
+    """Have the record of the post in hand name `slot`."""
+    state.topics[slot].references += 1
+    release(state, choices[index])
+    choices[index] = state.copies[copies_in_hand(state)].slot = slot
 
 
 @kernel
 def count_records(state: State, records: Records, sign: int) -> None:
     for index in range(post_count(records.words)):
-        post, named = distinct_words(state, of_post(records.words, index)), records.choices.values[index]
-        slot = resolve(state, named)
-        count_in_window(state, post, sign)
-        count_in_topic(state, post, slot, sign)
-        topic = state.topics[slot]
+        words, named = of_post(records.words, index), records.choices.values[index]
+        post, slot = take_post(state, words), resolve(state, named)
+        cell = copies_in_hand(state)
+        copies, topic = state.copies[cell], state.topics[slot]
+        copies.content, copies.slot = state.totals[0].content, slot
+        copies.count += sign
+        count_record(state, words, slot, sign)
+        if copies.count == (sign > 0):  # the first to come, or the last to go
+            weigh_if_new(state, post)
+            count_in_window(state, post, sign)
+            count_in_topic(state, post, slot, sign)
         if sign > 0:
             state.topics[named].references += 1
-            topic.established |= topic.posts >= ESTABLISHED_POSTS
+            topic.established |= topic.size >= ESTABLISHED_POSTS
         else:
-            if topic.posts == 0 and topic.established:
+            if copies.count == 0:
+                free_cell(state.copies, cell)
+            if topic.size == 0 and topic.established:
                 announce(state, RETIRED, slot, slot)
             release(state, named)
-
-
-@kernel
-def open_slots(state: State, numbers: Int64s, slots: Int64s) -> None:
-    for index in range(len(numbers)):
-        slots[index] = open_slot(state, numbers[index])
-
-
-@kernel
-def topic_numbers(state: State, slots: Int32s, numbers: Int64s) -> None:
-    for index in range(len(slots)):
-        numbers[index] = state.topics[resolve(state, slots[index])].number

@@ -4,92 +4,109 @@ import math
 
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.compiled.sparse import cells_of, count_of
-from streamtm.models.auto.counts import announce, count_posts, count_word, establish_if_grown, resolve
+from streamtm.models.auto.counts import count_posts, count_stem
+from streamtm.models.auto.lives import announce, establish_if_grown, resolve
+from streamtm.models.auto.meaning import kinship, merge_meaning
 from streamtm.models.auto.scoring import gather_overlap, heat_of, offer
 from streamtm.models.auto.state import NO_SLOT, State
 from streamtm.models.base import MERGED, Records
 from streamtm.models.draws import uniform
 
 _SMALLEST = 3
-_CHECKS = 3.0  # a check costs in proportion to a topic's size, so each new post starts one with odds 3/size
 
 
 @kernel
 def merge_similar(state: State, records: Records) -> None:
     for named in records.choices.values:
         slot = resolve(state, named)
-        if state.topics[slot].posts >= _SMALLEST and uniform(state.random) * state.topics[slot].posts < _CHECKS:
+        topic = state.topics[slot]
+        # A check costs in proportion to the topic's size, so its odds are the inverse.
+        if topic.posts >= _SMALLEST and uniform(state.random) * topic.size < state.tuning.checks:
             twin = _most_similar(state, slot)
             if twin != NO_SLOT:
-                smaller_first = state.topics[slot].posts <= state.topics[twin].posts
-                _merge(state, slot if smaller_first else twin, twin if smaller_first else slot)
+                is_smaller = topic.size <= state.topics[twin].size
+                merge(state, slot if is_smaller else twin, twin if is_smaller else slot)
 
 
 @inlined
-def _cohesion(state: State, slot: int) -> float:
-    """The mean weighted overlap of two different posts of the topic."""
-    topic = state.topics[slot]
-    return float(max(1, topic.norm - topic.self_norm) / (topic.posts * (topic.posts - 1.0)))
+def cohesion(pair_overlaps: int, posts: int) -> float:
+    """The mean weighted overlap of two different posts of a group."""
+    return max(1, pair_overlaps) / (posts * (posts - 1.0))
+
+
+@inlined
+def likeness(state: State, overlap: int, posts: tuple[int, int], cohesions: tuple[float, float]) -> float:
+    """The mean overlap of posts across two groups, relative to that within them. Above 1 they are one."""
+    tuning = state.tuning
+    bar = tuning.merge_above + tuning.adapt_merge * (state.stream[0].usual_fit - tuning.typical_fit)
+    bar *= (min(posts[0], posts[1]) / 10) ** tuning.merge_size
+    return float(overlap / (float(posts[0]) * posts[1] * math.sqrt(cohesions[0] * cohesions[1]) * bar))
+
+
+@inlined
+def _likeness_of(state: State, slot: int, other_slot: int, overlap: int) -> float:
+    one, other = state.topics[slot], state.topics[other_slot]
+    cohesions = cohesion(one.norm - one.self_norm, one.posts), cohesion(other.norm - other.self_norm, other.posts)
+    return likeness(state, overlap, (one.posts, other.posts), cohesions)
 
 
 @inlined
 def _most_similar(state: State, slot: int) -> int:
     topic, found, count = state.topics[slot], 0, 0
-    for cell in cells_of(state.topic_words, slot):
-        if cell.count > 1 and 20 * cell.count >= topic.posts:
-            found = gather_overlap(state, cell.key, state.words[cell.key].weight * cell.count, found)
+    for cell in cells_of(state.topic_stems, slot):
+        if cell.count > 1 and 10 * cell.count >= topic.posts:
+            found = gather_overlap(state, cell.key, state.stems[cell.key].weight * cell.count, found)
     for other in state.candidates[:found]:
-        if other != slot and state.topics[other].posts >= _SMALLEST:
-            count = offer(state, other, _similarity(state, slot, other, state.overlaps[other]), count)
+        rival = state.topics[other]
+        # The cosine is a cheap bound on what is worth a closer look.
+        cosine = state.overlaps[other] / math.sqrt(float(topic.norm) * rival.norm)
+        if other != slot and rival.posts >= _SMALLEST and cosine > 0.15:
+            count = offer(state, other, _likeness_of(state, slot, other, state.overlaps[other]), count)
         state.overlaps[other] = 0
 
-    twin, threshold = NO_SLOT, state.tuning.merge_above
+    twin, best = NO_SLOT, 1.0
     for finalist in state.finalists[:count]:
-        if finalist.score > 0.5 * threshold:
-            similarity = _similarity(state, slot, finalist.slot, _overlap(state, slot, finalist.slot))
-            if similarity > threshold:
-                twin, threshold = finalist.slot, similarity
+        if finalist.score > 0.6:
+            score = _likeness_of(state, slot, finalist.slot, _overlap(state, slot, finalist.slot))
+            if len(state.meaning.post):
+                score += state.tuning.meaning_merge * (kinship(state.meaning, slot, finalist.slot) - 0.6)
+            if score > best:
+                twin, best = finalist.slot, score
     return twin
 
 
 @inlined
-def _similarity(state: State, one: int, other: int, overlap: int) -> float:
-    """The mean overlap of posts across two topics, relative to that within them: size does not count."""
-    across = overlap / (float(state.topics[one].posts) * state.topics[other].posts)
-    return float(across / math.sqrt(_cohesion(state, one) * _cohesion(state, other)))
-
-
-@inlined
 def _overlap(state: State, one: int, other: int) -> int:
-    if state.topic_words.rows[one].size > state.topic_words.rows[other].size:
+    if state.topic_stems.rows[one].size > state.topic_stems.rows[other].size:
         one, other = other, one
     overlap = 0
-    for cell in cells_of(state.topic_words, one):
+    for cell in cells_of(state.topic_stems, one):
         if cell.count:
-            overlap += state.words[cell.key].weight * cell.count * count_of(state.topic_words, other, cell.key)
+            overlap += state.stems[cell.key].weight * cell.count * count_of(state.topic_stems, other, cell.key)
     return overlap
 
 
 @inlined
-def _merge(state: State, source: int, target: int) -> None:
+def merge(state: State, source: int, target: int) -> None:
     """Move the counts now. Records go on naming `source` until they are resampled or leave."""
     position = 0
-    while state.topic_words.rows[source].size > 0:
-        cells = cells_of(state.topic_words, source)  # the row shrinks and moves as it empties
+    while state.topic_stems.rows[source].size > 0:
+        cells = cells_of(state.topic_stems, source)  # the row shrinks and moves as it empties
         cell = cells[position & (len(cells) - 1)]
         row, count = cell.key, cell.count
         if count == 0:
             position += 1
             continue
         for side in range(2):
-            count_word(state, row, target if side else source, count if side else -count)
-    smaller, larger = state.topics[source], state.topics[target]
-    count_posts(state, target, smaller.posts)
-    count_posts(state, source, -smaller.posts)
-    heat = heat_of(state, source) + heat_of(state, target)
-    if heat > 0:
-        larger.heat, larger.heated_at = heat, state.stream[0].arrivals
-    smaller.into = target
-    larger.references += 1
+            count_stem(state, row, target if side else source, count if side else -count)
+    merged, heir = state.topics[source], state.topics[target]
+    count_posts(state, target, merged.posts)
+    count_posts(state, source, -merged.posts)
+    merge_meaning(state.meaning, source, target)
+    heir.size, merged.size = heir.size + merged.size, 0
+    if heat_of(state, source) > 0:
+        heir.heat, heir.heated_at = heat_of(state, source) + heat_of(state, target), state.stream[0].tick
+    merged.into = target
+    heir.references += 1
     announce(state, MERGED, source, target)
     establish_if_grown(state, target)

@@ -6,39 +6,54 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamtm.compiled.arrays import Int32s, Int64s, Ragged, Table
-from streamtm.models.auto import counts, merging, sampler, weights
-from streamtm.models.auto.state import ESTABLISHED_POSTS, NO_SLOT, RECENT_ARRIVALS, State, Tuning
+from streamtm.compiled.arrays import Int32s, Int64s, Ragged, Table, grown
+from streamtm.models.auto import counts, lives, merging, noise, sampler, splitting, weights
+from streamtm.models.auto.state import NO_SLOT, State
+from streamtm.models.auto.tuning import COLD_AFTER, ESTABLISHED_POSTS
 from streamtm.models.base import Labels, Model, NewWords, Records, Spec, TopWords
 
 _BIRTH_BITS = 40  # the founding partition stands above them in a topic's number
-_NOTE = np.dtype([("number", "<i8"), ("heat", "<f8"), ("heated_at", "<i8"), ("established", "?")])
+_SPARE_POSTS, _SPARE_TOKENS = 2048, 32_768
+# What is stored of a topic besides its posts.
+_NOTES = {
+    "heat": np.dtype([("number", "<i8"), ("heat", "<f8"), ("heated_at", "<i8")]),
+    "established": np.dtype([("number", "<i8"), ("established", "?")]),
+    "themes": np.dtype([("number", "<i8"), ("theme", "<i2")]),
+}
 
 
 class Auto(Model):
     """A Dirichlet-process mixture with a score made for streams: it finds the number of topics itself."""
 
     needs_topics = False
+    takes_vectors = True
+    uses_stems = True
 
     def __init__(self, spec: Spec) -> None:
-        self.state = State.empty(spec.seed, Tuning())
-        self._row_count = 0
+        self.state = State.empty(spec)
+        self._word_hashes = np.zeros(0, np.uint64)
+        self._stem_hashes = np.zeros(0, np.uint64)
+        self._row_count = self._spare_posts = self._spare_tokens = 0
 
     def introduce(self, words: NewWords, row_count: int) -> None:
         self._row_count = row_count
-        self.state = self.state.with_room(row_count, 0, 0)
+        state = self._make_room(0, 0)
+        self._word_hashes, self._stem_hashes = grown(self._word_hashes, row_count), grown(self._stem_hashes, row_count)
+        self._word_hashes[words.rows] = words.hashes
+        state.meaning.set_vectors(words.rows, words.vectors)
+        assert words.stems
+        state.words["stem"][words.rows] = words.stems.of_words
+        state.stems["length"][words.stems.rows] = words.stems.lengths
+        self._stem_hashes[words.stems.rows] = words.stems.hashes
 
     def arrive(self, words: Ragged) -> tuple[Records, Labels]:
         records = Records.of(words, _one_each(np.zeros(len(words.starts) - 1, np.int32)))
-        labels = Labels.blank(len(records.choices.values), 1)
-        weights.weigh_new_words(self._with_room(words), words.values)
-        sampler.arrive(self.state, records, labels)
+        labels = Labels.blank(len(words.starts) - 1, 1)
+        sampler.arrive(self._with_room(words), records, labels)
         return records, labels
 
     def add(self, records: Records) -> None:
-        state = self._with_room(records.words)
-        weights.weigh_new_words(state, records.words.values)
-        counts.count_records(state, records, 1)
+        counts.count_records(self._with_room(records.words), records, 1)
 
     def remove(self, records: Records) -> None:
         counts.count_records(self._with_room(records.words), records, -1)
@@ -47,29 +62,35 @@ class Auto(Model):
         return records, sampler.resample(self._with_room(records.words), records, recent)
 
     def label(self, records: Records) -> Labels:
-        labels = Labels.blank(len(records.choices.values), 1)
-        sampler.label(self._with_room(records.words), records, labels)
-        return labels
+        return self.infer(records.words, 1)
 
     def infer(self, words: Ragged, leading: int) -> Labels:
         labels = Labels.blank(len(words.starts) - 1, leading)
-        sampler.infer(self._with_room(words), words, labels)
+        sampler.label(self._with_room(words), words, labels)
         return labels
 
     def review(self, records: Records) -> None:
+        splitting.split_drifted(self._with_room(records.words), records, np.empty(len(records.words.starts), np.int64))
         merging.merge_similar(self._with_room(records.words), records)
+        if len(self.state.meaning.post):
+            noise.measure_noise(self.state, records.words)
+        if self.state.themes:
+            from streamtm.models.auto.themes import regroup_if_due
+
+            regroup_if_due(self.state, self._stem_hashes)
 
     def settle(self) -> None:
-        self.state = self.state.with_room(self._row_count, 0, 0)
-        weights.refresh_weights(self.state)
+        weights.refresh_weights(self.state if self._row_count else self._make_room(0, 0))
+        if len(self.state.meaning.post):
+            self.state.meaning.freeze_centre()
 
     def take_events(self) -> Table:
-        events = self.state.events[: self.state.totals["events"][0]].copy()
-        self.state.totals["events"] = 0
+        totals = self.state.totals[0]
+        events, totals["events"] = self.state.events[: totals["events"]].copy(), 0
         return events
 
     def word_uses(self) -> Int32s:
-        uses: Int32s = self.state.words["posts"]
+        uses: Int32s = self.state.words["uses"]
         return uses
 
     def topic_id(self, number: int) -> str:
@@ -77,20 +98,23 @@ class Auto(Model):
 
     def topic_sizes(self) -> tuple[Int64s, Int64s]:
         topics = self.state.topics
-        live = np.flatnonzero(topics["posts"])
-        return topics["number"][live], topics["posts"][live].astype(np.int64)
+        live = np.flatnonzero(topics["size"])
+        return topics["number"][live], topics["size"][live].astype(np.int64)
+
+    def themes_of(self, topics: Int64s) -> Int64s | None:
+        return self.state.topics["theme"][self._slots_of(topics)].astype(np.int64) if self.state.themes else None
 
     def top_words(self, topics: Int64s, count: int) -> list[TopWords]:
-        result = []
+        state, usual_word, result = self.state, self._usual_words(), []
         for slot in self._slots_of(topics):
-            cells = self.state.topic_words.entries(slot)
-            strength = cells["count"] * np.sqrt(self.state.words["weight"][cells["key"]])
-            result.append(TopWords(cells["key"], strength / np.sqrt(self.state.topics["norm"][slot])))
+            cells = state.topic_stems.entries(slot)
+            strength = cells["count"] * np.sqrt(state.stems["weight"][cells["key"]] / state.topics["norm"][slot])
+            result.append(TopWords(usual_word[cells["key"]], strength))
         return result
 
     def export_choices(self, choices: Ragged) -> Int64s:
         numbers = np.empty(len(choices.values), np.int64)
-        counts.topic_numbers(self.state, choices.values, numbers)
+        lives.topic_numbers(self.state, choices.values, numbers)
         return numbers
 
     def import_choices(self, words: Ragged, stored: NDArray[np.integer]) -> Ragged:
@@ -99,28 +123,41 @@ class Auto(Model):
         numbers, places = np.unique(stored.astype(np.int64), return_inverse=True)
         slots = self._slots_of(numbers)
         opened = np.zeros(np.count_nonzero(slots == NO_SLOT), np.int64)
-        self.state = self.state.with_room(self._row_count, len(opened), 0)
-        counts.open_slots(self.state, numbers[slots == NO_SLOT], opened)
+        lives.open_slots(self._make_room(len(opened), 0), numbers[slots == NO_SLOT], opened)
         slots[slots == NO_SLOT] = opened
         return _one_each(slots[places].astype(np.int32))
 
     def export_state(self) -> dict[str, NDArray[Any]]:
-        topics = self.state.topics
-        hot = (topics["heated_at"] > self.state.stream["arrivals"][0] - RECENT_ARRIVALS) & (topics["heat"] > 0)
-        shrunk = topics["established"] & (topics["posts"] < ESTABLISHED_POSTS)
-        notes = topics[(hot | shrunk) & (topics["posts"] > 0)][list(_NOTE.names or ())].astype(_NOTE)
-        return {"random": self.state.random, "stream": self.state.stream, "notes": notes}
+        state, topics = self.state, self.state.topics[: self.state.totals["slots"][0]]
+        live = topics["size"] > 0
+        noted = {
+            "heat": live & (topics["heat"] > 0) & (topics["heated_at"] > state.stream["tick"][0] - COLD_AFTER),
+            "established": live & topics["established"] & (topics["size"] < ESTABLISHED_POSTS),
+            "themes": live & bool(state.themes),
+        }
+        notes = {name: topics[noted[name]][list(kind.names or ())].astype(kind) for name, kind in _NOTES.items()}
+        ordered = {name: rows[np.argsort(rows["number"])] for name, rows in notes.items()}
+        return {"random": state.random, "stream": state.stream, **ordered}
 
     def import_state(self, state: Mapping[str, bytes]) -> None:
         self.state.random[:] = np.frombuffer(state["random"], np.uint64)
         self.state.stream[:] = np.frombuffer(state["stream"], self.state.stream.dtype)
-        notes = np.frombuffer(state["notes"], _NOTE)
-        slots = self._slots_of(notes["number"])
-        for field in ("heat", "heated_at", "established"):
-            self.state.topics[field][slots] = notes[field]
+        for name, kind in _NOTES.items():
+            notes = np.frombuffer(state[name], kind)
+            for field in (kind.names or ())[1:]:
+                self.state.topics[field][self._slots_of(notes["number"])] = notes[field]
 
     def _with_room(self, words: Ragged) -> State:
-        self.state = self.state.with_room(self._row_count, len(words.starts), len(words.values))
+        """Room is made for many calls at once, because looking at every array takes as long as a few posts."""
+        self._spare_posts -= len(words.starts)
+        self._spare_tokens -= len(words.values)
+        if self._spare_posts < 0 or self._spare_tokens < 0:
+            self._make_room(len(words.starts), len(words.values))
+        return self.state
+
+    def _make_room(self, posts: int, tokens: int) -> State:
+        self._spare_posts, self._spare_tokens = _SPARE_POSTS, _SPARE_TOKENS
+        self.state = self.state.with_room(self._row_count, posts + _SPARE_POSTS, tokens + _SPARE_TOKENS)
         return self.state
 
     def _slots_of(self, numbers: Int64s) -> Int64s:
@@ -131,6 +168,17 @@ class Auto(Model):
         order = np.append(np.argsort(known), len(known))
         slots = live[order[np.searchsorted(known, numbers, sorter=order[:-1])]]
         return np.where(topics["number"][slots] == numbers, slots, NO_SLOT)
+
+    def _usual_words(self) -> Int64s:
+        """For each stem, its most used form. Ties go by hash, because rows differ between processes."""
+        words = self.state.words
+        used = np.flatnonzero(words["uses"])
+        rank = words["uses"][used].astype(np.uint64) << np.uint64(32) | self._word_hashes[used] >> np.uint64(32)
+        stems, best = words["stem"][used], np.zeros(len(words), np.uint64)
+        np.maximum.at(best, stems, rank)
+        usual, wins = np.zeros(len(words), np.int64), rank == best[stems]
+        usual[stems[wins]] = used[wins]
+        return usual
 
 
 def _one_each(slots: Int32s) -> Ragged:

@@ -1,82 +1,109 @@
 """Arrival, rejuvenation and inference for `auto`."""
 
+import math
+
 from streamtm.compiled.arrays import Ragged, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.auto.counts import (
+    copies_in_hand,
     count_in_topic,
     count_in_window,
-    distinct_words,
-    establish_if_grown,
-    found_topic,
+    count_record,
     move_post,
-    release,
-    resolve,
+    rename,
+    take_post,
+    weigh_if_new,
 )
-from streamtm.models.auto.scoring import burst_term, choose_topic, heat_of
+from streamtm.models.auto.lives import establish_if_grown, found_topic, resolve
+from streamtm.models.auto.merging import merge
+from streamtm.models.auto.scoring import Choice, burst_term, choose_topic, full_score, heat_of, odds_of, query_for
 from streamtm.models.auto.state import NO_SLOT, State
-from streamtm.models.base import Labels, Records
+from streamtm.models.base import NO_TOPIC, Labels, Records
 
 
 @kernel
 def arrive(state: State, records: Records, labels: Labels) -> None:
     for index in range(post_count(records.words)):
-        post = distinct_words(state, of_post(records.words, index))
-        count_in_window(state, post, 1)
-        slot, labels.weights[index, 0] = choose_topic(state, post, NO_SLOT, True)
-        if slot == NO_SLOT:
-            slot = found_topic(state)
-        _heat(state, slot)
-        count_in_topic(state, post, slot, 1)
-        establish_if_grown(state, slot)
+        words = of_post(records.words, index)
+        post = take_post(state, words)
+        copies = state.copies[copies_in_hand(state)]
+        state.stream[0].arrivals += 1
+        if copies.count:
+            slot = resolve(state, copies.slot)
+            query = query_for(state, post, slot, True)
+            confidence = 1.0 / (1.0 + odds_of(query.threshold, max(query.threshold, full_score(state, query, slot))))
+        else:
+            weigh_if_new(state, post)
+            count_in_window(state, post, 1)
+            choice = choose_topic(state, query_for(state, post, NO_SLOT, True), -math.inf)
+            slot, confidence = choice.slot or found_topic(state, choice.nearest), choice.confidence
+            _learn_habits(state, choice, slot)
+            count_in_topic(state, post, slot, 1)
+        copies.content, copies.slot = state.totals[0].content, slot
+        copies.count += 1
+        count_record(state, words, slot, 1)
         state.topics[slot].references += 1
-        records.choices.values[index], labels.topics[index, 0] = slot, state.topics[slot].number
+        establish_if_grown(state, slot)
+        records.choices.values[index] = slot
+        _write_label(state, labels, index, slot, confidence)
 
 
 @inlined
-def _heat(state: State, slot: int) -> None:
-    """Note an arrival, and learn from it how far this stream's topics come in bursts."""
+def _learn_habits(state: State, choice: Choice, slot: int) -> None:
+    """Learn from an arrival how far this stream's topics come in bursts, and how well its posts fit."""
     stream, topic = state.stream[0], state.topics[slot]
-    if topic.posts > 0:
+    rate = 1.0 / min(1000, 30 + stream.tick)
+    if choice.slot != NO_SLOT:
         burst = burst_term(state, slot, topic.posts)
         share = burst / (burst + 1.0 - stream.burstiness)
         stream.burstiness = min(0.99, max(0.02, stream.burstiness + (share - stream.burstiness) / 200))
-    stream.arrivals += 1
+        stream.usual_fit += rate * (min(25.0, choice.score - state.tuning.size * topic.log_posts) - stream.usual_fit)
+    stream.fresh += rate * ((choice.slot == NO_SLOT) - stream.fresh)
+    stream.tick += 1
     stream.heat = stream.heat * 0.5 ** (1.0 / state.tuning.half_life) + 1.0
-    topic.heat, topic.heated_at = heat_of(state, slot) + 1.0, stream.arrivals
+    topic.heat, topic.heated_at = heat_of(state, slot) + 1.0, stream.tick
 
 
 @kernel
 def resample(state: State, records: Records, recent: bool) -> int:
-    moves = 0
-    for index in range(post_count(records.words)):
-        post, named = distinct_words(state, of_post(records.words, index)), records.choices.values[index]
-        own = resolve(state, named)
-        slot, _ = choose_topic(state, post, own, recent)
-        if slot == NO_SLOT:  # a post that was alone keeps its topic's id
-            slot = own if state.topics[own].posts == 1 else found_topic(state)
+    moves, choices = 0, records.choices.values
+    for index in range(len(choices)):
+        post, own = take_post(state, of_post(records.words, index)), resolve(state, choices[index])
+        query = query_for(state, post, own, recent)
+        own_score, alone, slot = full_score(state, query, own), state.topics[own].posts == 1, own
+        # Most posts fit so well that no search is needed. Copies stay together: they move only as a topic.
+        if own_score < query.threshold + state.tuning.stay and (alone or state.copies[copies_in_hand(state)].count == 1):
+            choice = choose_topic(state, query, own_score)
+            slot = choice.slot or (own if alone else found_topic(state, choice.nearest))
         if slot != own:
-            move_post(state, post, own, slot)
             moves += 1
-        state.topics[slot].references += 1
-        release(state, named)
-        records.choices.values[index] = slot
+            if alone:
+                merge(state, own, slot)
+            else:
+                move_post(state, post, own, slot)
+        if slot != choices[index]:
+            rename(state, choices, index, slot)
     return moves
 
 
 @kernel
-def label(state: State, records: Records, labels: Labels) -> None:
-    for index in range(post_count(records.words)):
-        post, own = (
-            distinct_words(state, of_post(records.words, index)),
-            resolve(state, records.choices.values[index]),
-        )
-        slot, labels.weights[index, 0] = choose_topic(state, post, own, False)
-        labels.topics[index, 0] = state.topics[own if slot == NO_SLOT else slot].number
-
-
-@kernel
-def infer(state: State, words: Ragged, labels: Labels) -> None:
+def label(state: State, words: Ragged, labels: Labels) -> None:
+    """Label a post that the window holds, or a copy of one, with its topic, and any other with the best."""
     for index in range(post_count(words)):
-        slot, confidence = choose_topic(state, distinct_words(state, of_post(words, index)), NO_SLOT, False)
-        if slot != NO_SLOT:
-            labels.topics[index, 0], labels.weights[index, 0] = state.topics[slot].number, confidence
+        post = take_post(state, of_post(words, index))
+        copies = state.copies[copies_in_hand(state)]
+        own = resolve(state, copies.slot) if copies.count else NO_SLOT
+        query = query_for(state, post, own, False)
+        own_score = full_score(state, query, own)
+        choice = choose_topic(state, query, own_score)
+        if own != NO_SLOT and own != choice.slot:
+            odds = odds_of(max(own_score, query.threshold), choice.score)
+            _write_label(state, labels, index, own, choice.confidence * odds)
+        elif choice.slot != NO_SLOT:
+            _write_label(state, labels, index, choice.slot, choice.confidence)
+
+
+@inlined
+def _write_label(state: State, labels: Labels, index: int, slot: int, confidence: float) -> None:
+    labels.topics[index, 0], labels.weights[index, 0] = state.topics[slot].number, confidence
+    labels.themes[index] = state.topics[slot].theme if state.themes else NO_TOPIC

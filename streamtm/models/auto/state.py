@@ -1,116 +1,149 @@
 """The arrays of the `auto` model.
 
-A topic lives in a slot, which is local to the process and is reused. Its number is neither. Every sum
-that is kept up to date is an integer, so that it is the same in whatever order the posts were added.
+It counts stems, each once a post, and counts the copies of a post as one. A topic lives in a slot, which
+is local to the process and is reused; its number is neither. Every sum that is kept up to date is an
+integer, so that it is the same in whatever order the posts were added.
 """
 
+import secrets
 from typing import NamedTuple
 
 import numpy as np
 
 from streamtm.compiled.arrays import Int32s, Int64s, Table, UInt64s, grown, table
 from streamtm.compiled.sparse import SparseCounts
-from streamtm.models.base import event_table
+from streamtm.models.auto.copies import copies_with_room, copy_table
+from streamtm.models.auto.meaning import Meaning
+from streamtm.models.auto.tuning import FINALISTS, Tuning
+from streamtm.models.base import Spec, event_table
 from streamtm.models.draws import seeded
 
 NO_SLOT = 0  # slot 0 is never used, so a free cell of a sparse row can stand for "no topic"
-ESTABLISHED_POSTS = 5
-FINALISTS = 4
-RECENT_ARRIVALS = 1000  # a topic's heat is taken as 0 when its last post is older
 
-
-class Tuning(NamedTuple):
-    """One setting for every stream."""
-
-    words: float = 0.42
-    profile: float = 24.0
-    size: float = 0.5
-    new_topic: float = 6.0
-    rarity: float = 1.25
-    merge_above: float = 0.33
-    half_life: float = 100.0
-    short_list: float = 32.0
+# What the model has learned about the stream as a whole. It is stored.
+_STREAM = {
+    "arrivals": np.int64,
+    "tick": np.int64,  # arrivals that were no copies
+    "births": np.int64,
+    "topic_level": np.int64,  # the number of topics and of posts, as frozen for the weights
+    "post_level": np.int64,
+    "reviews_to_themes": np.int64,
+    "heat": np.float64,
+    "burstiness": np.float64,
+    "usual_fit": np.float64,  # the running mean of the winning scores
+    "fresh": np.float64,
+    "noise": np.float64,  # the mean square of the cosines between unrelated posts' vectors
+}
+_TOTALS = {
+    "posts": np.int64,
+    "tokens": np.int64,
+    "topics": np.int64,
+    "slots": np.int64,
+    "free_slot": np.int64,
+    "stale_stems": np.int64,
+    "events": np.int64,
+    "visit": np.int64,
+    "salt": np.uint64,
+    "content": np.uint64,  # the hash of the post in hand
+}
+_WORD = {"stem": np.int32, "uses": np.int32}
+_STEM = {
+    "visit": np.int64,
+    "posts": np.int32,
+    "weight": np.int32,
+    "floor": np.int32,
+    "tally": np.int32,  # scratch; 0 between uses
+    "length": np.int32,
+    "stale": np.bool_,
+}
+_TOPIC = {
+    "norm": np.int64,  # the sum over stems of weight * count ** 2
+    "heated_at": np.int64,
+    "number": np.int64,
+    "log_posts": np.float32,
+    "posts": np.int32,
+    "self_norm": np.int64,  # the part of the norm that pairs a post with itself
+    "tokens": np.int64,
+    "heat": np.float64,
+    "size": np.int32,  # posts, with their copies
+    "references": np.int32,  # records and merged slots that name this one
+    "into": np.int32,  # the slot that this one was merged into, or the next free one
+    "theme": np.int32,
+    "established": np.bool_,
+    "open": np.bool_,
+}
 
 
 class State(NamedTuple):
     tuning: Tuning
+    themes: int
     random: UInt64s
-    stream: Table  # one row, stored
-    totals: Table  # one row, derived
+    stream: Table  # one row
+    totals: Table  # one row
     words: Table
+    stems: Table
     topics: Table
-    word_topics: SparseCounts  # posts by word and topic
-    topic_words: SparseCounts  # the same, transposed
-    leaders: SparseCounts  # for a word in many topics, those that hold at least its `floor`
-    stale_words: Int32s
+    copies: Table
+    stem_topics: SparseCounts  # posts by stem and topic
+    topic_stems: SparseCounts  # the same, transposed
+    leaders: SparseCounts  # for a stem in many topics, those that hold at least its `floor`
+    meaning: Meaning
+    stale_stems: Int32s
     events: Table
-    post: Int32s  # scratch: the distinct words of the post in hand
-    candidates: Int32s  # scratch: slots that share a word with it
-    overlaps: Int64s  # scratch, by slot; all zero between posts
+    post: Int32s  # scratch: the distinct stems of the post in hand
+    tallied: Int32s  # scratch: the stems of a group of posts
+    candidates: Int32s  # scratch: slots that share a stem with it
+    overlaps: Int64s  # scratch, by slot; 0 between uses
     finalists: Table  # scratch
 
     @classmethod
-    def empty(cls, seed: int, tuning: Tuning) -> "State":
-        stream = table(1, arrivals=np.int64, births=np.int64, topic_level=np.int64, heat=float, burstiness=float)
-        stream["burstiness"] = 0.5
-        totals = table(
-            1,
-            posts=np.int64,
-            tokens=np.int64,
-            topics=np.int64,
-            slots=np.int64,
-            free_slot=np.int64,
-            stale_words=np.int64,
-            events=np.int64,
-            visit=np.int64,
-        )
-        totals["slots"] = 1
-        words = table(0, posts=np.int32, weight=np.int32, floor=np.int32, stale=np.bool_, visit=np.int64)
-        topics = table(
-            1,
-            norm=np.int64,  # sum over words of weight * count ** 2
-            self_norm=np.int64,  # the part of it that pairs a post with itself
-            tokens=np.int64,
-            number=np.int64,
-            heat=float,
-            heated_at=np.int64,
-            log_posts=np.float32,
-            posts=np.int32,
-            references=np.int32,  # records and merged slots that name this one
-            into=np.int32,  # the slot that this one was merged into, or the next free one
-            established=np.bool_,
-            open=np.bool_,
-        )
+    def empty(cls, spec: Spec) -> "State":
+        stream, totals = table(1, **_STREAM), table(1, **_TOTALS)
+        stream["burstiness"], stream["usual_fit"], stream["noise"] = 0.5, Tuning().typical_fit, 0.02
+        stream["fresh"] = 0.05
+        # No result depends on the salt. It keeps anyone from writing two posts that pass for copies.
+        totals["slots"], totals["salt"] = 1, secrets.randbits(64)
         return cls(
-            tuning,
-            seeded(seed),
-            stream,
-            totals,
-            words,
-            topics,
-            SparseCounts.empty(),
-            SparseCounts.empty(min_bits=4),
-            SparseCounts.empty(),
-            np.zeros(0, np.int32),
-            event_table(0),
-            np.zeros(0, np.int32),
-            np.zeros(0, np.int32),
-            np.zeros(0, np.int64),
-            table(FINALISTS + 1, slot=np.int64, score=float),
+            tuning=Tuning(),
+            themes=spec.topics or 0,
+            random=seeded(spec.seed),
+            stream=stream,
+            totals=totals,
+            words=table(0, **_WORD),
+            stems=table(0, **_STEM),
+            topics=table(1, **_TOPIC),
+            copies=copy_table(1),
+            stem_topics=SparseCounts.empty(),
+            topic_stems=SparseCounts.empty(min_bits=4),
+            leaders=SparseCounts.empty(),
+            meaning=Meaning.empty(spec.dimensions),
+            stale_stems=np.zeros(0, np.int32),
+            events=event_table(0),
+            post=np.zeros(0, np.int32),
+            tallied=np.zeros(0, np.int32),
+            candidates=np.zeros(0, np.int32),
+            overlaps=np.zeros(0, np.int64),
+            finalists=table(FINALISTS + 1, slot=np.int64, score=np.float64),
         )
 
     def with_room(self, row_count: int, posts: int, tokens: int) -> "State":
-        """Make room for a kernel that handles this many posts and tokens."""
-        slots = int(self.totals["slots"][0]) + posts
+        """Make room for kernels that together handle this many posts and tokens."""
+        totals = self.totals[0]
+        slots = int(totals["slots"]) + posts
+        stems = grown(self.stems, row_count)
         return self._replace(
             words=grown(self.words, row_count),
+            stems=stems,
             topics=grown(self.topics, slots),
-            word_topics=self.word_topics.with_room(row_count, tokens),
-            topic_words=self.topic_words.with_room(slots, tokens),
+            copies=copies_with_room(self.copies, int(totals["posts"]) + posts),
+            stem_topics=self.stem_topics.with_room(row_count, tokens),
+            topic_stems=self.topic_stems.with_room(slots, tokens),
             leaders=self.leaders.with_room(row_count, tokens),
-            stale_words=grown(self.stale_words, row_count),
-            events=grown(self.events, int(self.totals["events"][0]) + 3 * posts),
+            meaning=self.meaning.with_room(row_count, slots),
+            stale_stems=grown(self.stale_stems, len(stems) + 1),
+            events=grown(self.events, int(totals["events"]) + 3 * posts),
             post=grown(self.post, tokens),
+            tallied=grown(self.tallied, tokens),
             candidates=grown(self.candidates, slots + 1),
             overlaps=grown(self.overlaps, slots),
         )
