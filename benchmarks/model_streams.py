@@ -79,6 +79,7 @@ def main() -> None:
             Path(folder, f"{name}.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(stream))
         for model in given.models:
             cells = []
+            pool.apply(measure, (model, 2, Path(folder, "warm-up.jsonl")))  # compiles, if need be
             for name, topics in cases:
                 seconds, step, megabytes = pool.apply(measure, (model, topics, Path(folder, f"{name}.jsonl")))
                 cells.append(f"{len(streams[name]) / seconds:,.0f}, {step * 1000:.0f} ms, {megabytes:,.0f} MB")

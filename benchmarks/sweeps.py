@@ -32,6 +32,7 @@ TARGETS = {
     "ptm": (8, 12),
 }
 _BURN_IN, _TURNS, _SWEEPS = 20, 7, 5
+_PEER_SWEEPS = 10  # tomotopy's PTM moves posts between pseudo-documents only in every tenth sweep
 
 Sweeper = Callable[[int], object]  # takes that many sweeps
 
@@ -96,7 +97,7 @@ def main() -> None:
             peer = make(corpus)
             seconds_of(peer, 1)
             # The difference leaves out the set-up that some repeat at every call.
-            seconds = (seconds_of(peer, 1 + _SWEEPS) - seconds_of(peer, 1)) / _SWEEPS
+            seconds = (seconds_of(peer, 1 + _PEER_SWEEPS) - seconds_of(peer, 1)) / _PEER_SWEEPS
             cells += [f"{seconds * 1000:.1f}", f"{seconds / unit:.1f}", ""]
         print_row(name, *cells)
     for model in given.models:

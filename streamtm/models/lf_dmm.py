@@ -143,10 +143,11 @@ class LfDmm(FixedTopics):
         _label(self.core.counts, self._latent(records.words), records.words, records.choices, labels)
 
     def _latent(self, words: Ragged) -> Latent:
-        if not self.softmax.fitted_at.all():
-            return Latent(self.softmax.sig, 0.0)
-        refresh_rows(self.softmax, words.values, self._schedule["fits"][0], self.core.counts.spare)
-        return Latent(self.softmax.sig, self._share)
+        # Called during the warm-up too, so that the kernel is compiled with the others and not in mid-stream.
+        warm = self.softmax.fitted_at.all()
+        needed = words.values if warm else words.values[:0]
+        refresh_rows(self.softmax, needed, self._schedule["fits"][0], self.core.counts.spare)
+        return Latent(self.softmax.sig, self._share if warm else 0.0)
 
     def _with_room(self, records: Records) -> SparseCounts:
         self.latent_words = self.latent_words.with_room(self.topics, len(records.words.values))

@@ -31,7 +31,7 @@ class Documents(NamedTuple):
 class Satm(FixedTopics):
     """A record is a pseudo-document and a topic for each token."""
 
-    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.001, "beta": 0.05, "eta": 0.01, "pseudo_documents": 300}
+    defaults: ClassVar[Mapping[str, float]] = {"alpha": 0.0003, "beta": 0.05, "eta": 0.003, "pseudo_documents": 300}
     leading = 3
 
     def __init__(self, spec: Spec) -> None:

@@ -163,6 +163,16 @@ def test_extreme_posts_and_priors(start, topics, prior):
         assert ((labels.weights[:, 0] > 0.99 / topics) & (labels.weights[:, 0] <= 1)).all()
 
 
+@fixed_models
+def test_many_topics_and_a_growing_vocabulary(start):
+    run = start(topics=3000, rejuvenate=0)
+    for first in range(0, 1200, 100):
+        run.learn(posts_of(" ".join(f"w{post}x{word}" for word in range(7)) for post in range(first, first + 100)))
+    model = run.engine.model
+    assert run.engine.word_count == 8400
+    assert model.core.counts.cells[:8400].sum() == model.core.counts.totals.sum() > 0
+
+
 @every_model
 def test_planted_topics_are_recovered(start, name, tmp_path):
     # More topics than gpu-pdmm has candidates.

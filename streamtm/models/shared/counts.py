@@ -15,6 +15,7 @@ from streamtm.models.shared.lanes import LANES, aligned_zeros, fill, load, padde
 from streamtm.models.shared.weights import SAFE_FACTORS, rescale
 
 _SPAN = LANES  # where `spare` keeps the sum of a column's priors
+_LARGE_BYTES, _AMPLE_BYTES = 64 << 20, 2 << 30
 
 
 class Counts(NamedTuple):
@@ -52,7 +53,13 @@ def with_rows(table: NDArray[Any], count: int) -> NDArray[Any]:
     """`grown`, for a table that is read in lanes."""
     if count <= len(table):
         return table
-    larger = aligned_zeros(max(count, 2 * len(table)), table.shape[1], dtype=table.dtype)
+    rows, row_bytes = max(count, 2 * len(table)), table.shape[1] * table.itemsize
+    # Copying a large table would stall the stream, so it gets ample room early. Unused rows take no memory.
+    ample = max(rows, _AMPLE_BYTES // row_bytes) if rows * row_bytes > _LARGE_BYTES else rows
+    try:
+        larger = aligned_zeros(ample, table.shape[1], dtype=table.dtype)
+    except MemoryError:
+        larger = aligned_zeros(rows, table.shape[1], dtype=table.dtype)
     larger[: len(table)] = table
     return larger
 

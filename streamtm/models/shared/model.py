@@ -62,8 +62,8 @@ class FixedTopics(Model):
     def introduce(self, words: NewWords, row_count: int) -> None:
         self.row_count = row_count
         if row_count > len(self.core.uses):
-            counts = self.core.counts.with_rows(row_count)
-            self.core = self.core._replace(counts=counts, uses=grown(self.core.uses, row_count))
+            uses = grown(self.core.uses, row_count)
+            self.core = self.core._replace(counts=self.core.counts.with_rows(len(uses)), uses=uses)
 
     def arrive(self, words: Ragged) -> tuple[Records, Labels]:
         labels = Labels.blank(len(words.starts) - 1, self.leading)
