@@ -14,7 +14,8 @@ from sklearn.metrics import normalized_mutual_info_score
 from benchmarks import corpora
 from benchmarks.textclust import scores
 from streamtm.pipeline import BatchFit, Pipeline
-from streamtm.settings import FitSettings, ModelSettings
+from streamtm.settings.local import FitSettings
+from streamtm.settings.model import ModelSettings
 from streamtm.text.vectors import DEFAULT_VECTORS
 
 

@@ -17,7 +17,7 @@ from benchmarks import corpora
 from streamtm.engine.engine import Engine
 from streamtm.engine.recipe import build_engine
 from streamtm.evaluation.scores import agreement
-from streamtm.settings import ModelSettings
+from streamtm.settings.model import ModelSettings
 from streamtm.text.words import Words
 
 SURVEY = ("biomedical", "googlenews", "pascalflickr", "searchsnippets", "stackoverflow", "tweet")

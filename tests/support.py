@@ -14,7 +14,7 @@ from streamtm.models.registry import model_class
 from streamtm.pipeline import Pipeline
 from streamtm.posts.made_up import made_up_posts
 from streamtm.posts.record import Post
-from streamtm.settings import ModelSettings
+from streamtm.settings.model import ModelSettings
 
 STREAMTM = [sys.executable, "-m", "streamtm"]
 

@@ -7,7 +7,7 @@ from msgspec import json
 
 from streamtm.posts.decoder import Decoder
 from streamtm.posts.record import MAX_RECORD_BYTES, MAX_TEXT_LENGTH, Post
-from streamtm.settings import InputSettings
+from streamtm.settings.reading import InputSettings
 
 TEN = datetime(2027, 1, 2, 10, tzinfo=UTC)
 

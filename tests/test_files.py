@@ -8,7 +8,7 @@ import pytest
 from streamtm.cli.reading import FilePosts
 from streamtm.errors import StreamtmError
 from streamtm.posts import lines
-from streamtm.settings import FileSettings
+from streamtm.settings.reading import FileSettings
 
 ROWS = [
     {"id": "1", "text": 'Fog, "thick" fog; no café', "timestamp": "2027-01-02T10:00:00Z"},

@@ -10,7 +10,7 @@ from streamtm import __version__
 from streamtm.cli.terminal import say
 from streamtm.errors import StreamtmError
 
-COMMANDS = ("demo", "run", "serve", "feed", "topics", "fit", "predict")
+COMMANDS = ("demo", "run", "serve", "feed", "topics", "fit", "predict", "evaluate")
 
 
 class _Commands(click.Group):

@@ -2,7 +2,7 @@ import sys
 import time
 
 from streamtm.cli.options import command
-from streamtm.settings import DemoSettings
+from streamtm.settings.local import DemoSettings
 
 _STEP_POSTS = 50
 

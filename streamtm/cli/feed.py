@@ -7,7 +7,7 @@ from itertools import islice
 
 from streamtm.cli.options import command, files_argument
 from streamtm.cli.terminal import say
-from streamtm.settings import FeedSettings
+from streamtm.settings.feed import FeedSettings
 
 
 @command(FeedSettings, files_argument)

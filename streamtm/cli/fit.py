@@ -1,7 +1,7 @@
 import time
 
 from streamtm.cli.options import command, files_argument
-from streamtm.settings import FitSettings
+from streamtm.settings.local import FitSettings
 
 
 @command(FitSettings, files_argument)

@@ -3,13 +3,12 @@
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from streamtm import settings as all_settings
 
 files_argument = click.Argument(["files"], nargs=-1, required=True, metavar="FILE...")
 
@@ -60,10 +59,10 @@ def _read_config(path: str | None, settings: type[BaseModel]) -> dict[str, Any]:
         raise click.UsageError(f"{path} is not valid TOML: {error}") from error
     values = {key.replace("_", "-"): value for key, value in table.items()}
     # One file may serve several commands, so only a key that none of them has is a mistake.
-    groups = all_settings.Settings.__subclasses__()
-    for group in groups:
-        groups += group.__subclasses__()
-    known = {_public_name(*item) for group in groups for item in group.model_fields.items()}
+    root = click.get_current_context().find_root()
+    group = cast(click.Group, root.command)
+    commands = filter(None, (group.get_command(root, name) for name in group.list_commands(root)))
+    known = {option.opts[0].removeprefix("--") for each in commands for option in each.params} - {"config", "files"}
     if unknown := sorted(values.keys() - known):
         raise click.UsageError(f"{path} has the unknown setting {unknown[0]!r}")
     ours = {_public_name(name, field): name for name, field in settings.model_fields.items()}

@@ -15,7 +15,7 @@ from streamtm.engine.folder import StateFolder
 from streamtm.errors import StreamtmError
 from streamtm.pipeline import Pipeline
 from streamtm.posts.record import Post
-from streamtm.settings import LocalSettings
+from streamtm.settings.local import LocalSettings
 from streamtm.topics.assignments import add_copied_fields
 
 _SAVE_SECONDS = 2.0

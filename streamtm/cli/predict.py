@@ -1,7 +1,8 @@
 import sys
 
 from streamtm.cli.options import command, files_argument
-from streamtm.settings import ModelSettings, PredictSettings
+from streamtm.settings.model import ModelSettings
+from streamtm.settings.local import PredictSettings
 
 
 @command(PredictSettings, files_argument)

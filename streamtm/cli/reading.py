@@ -7,7 +7,7 @@ from streamtm.cli.terminal import progress_bar, say
 from streamtm.errors import StreamtmError
 from streamtm.posts.decoder import Decoded, Decoder
 from streamtm.posts.files import FileBatch, FileReader
-from streamtm.settings import FileSettings
+from streamtm.settings.reading import FileSettings
 
 
 class FilePosts:

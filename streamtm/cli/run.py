@@ -2,7 +2,7 @@ import sys
 import time
 
 from streamtm.cli.options import command, files_argument
-from streamtm.settings import RunSettings
+from streamtm.settings.local import RunSettings
 
 
 @command(RunSettings, files_argument)

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 from streamtm.cli.options import command
 from streamtm.cli.terminal import announce_compiling, say
 from streamtm.errors import StreamtmError
-from streamtm.settings import Address, ServeSettings
+from streamtm.settings.base import Address
+from streamtm.settings.worker import ServeSettings
 
 if TYPE_CHECKING:
     from streamtm.monitoring.health import Health

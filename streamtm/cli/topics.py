@@ -2,7 +2,8 @@ import click
 
 from streamtm.cli.options import command
 from streamtm.cli.terminal import announce_compiling, say, show_topics
-from streamtm.settings import ModelSettings, TopicsSettings
+from streamtm.settings.model import ModelSettings
+from streamtm.settings.worker import TopicsSettings
 
 
 @command(TopicsSettings)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from streamtm.engine.format import Bookmark
 from streamtm.errors import StateError, StreamtmError
 from streamtm.kafka.client import Cluster
-from streamtm.settings import ServeSettings
+from streamtm.settings.worker import ServeSettings
 
 
 def starting_offsets(

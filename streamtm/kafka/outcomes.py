@@ -12,7 +12,7 @@ from streamtm.messages import DeadLetter
 from streamtm.pipeline import Pipeline
 from streamtm.posts.decoder import BrokenRecord, Decoder
 from streamtm.posts.times import parse_time
-from streamtm.settings import ServeSettings
+from streamtm.settings.worker import ServeSettings
 from streamtm.topics.assignments import add_copied_fields
 
 _EXCERPT_BYTES = 1000

@@ -12,7 +12,7 @@ from prometheus_client.exposition import ThreadingWSGIServer
 
 from streamtm.monitoring.health import Health
 from streamtm.monitoring.metrics import Metrics
-from streamtm.settings import Address
+from streamtm.settings.base import Address
 
 
 class _QuietHandler(WSGIRequestHandler):

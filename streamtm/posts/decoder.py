@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from streamtm.posts.record import MAX_ID_LENGTH, MAX_RECORD_BYTES, MAX_TEXT_LENGTH, Post
+from streamtm.posts.record import MAX_ID_LENGTH, MAX_RECORD_BYTES, MAX_TEXT_LENGTH, Item, Post
 from streamtm.posts.times import parse_time
-from streamtm.settings import InputSettings
+from streamtm.settings.reading import InputSettings
 
 MAX_COPIED_BYTES = 64_000
 
@@ -37,10 +37,15 @@ Record: TypeAlias = bytes | str | dict[str, Any] | BrokenRecord | None
 
 @dataclass
 class Decoded:
-    posts: list[Post]
-    places: Sequence[int]  # of each post among the records
+    items: list[Item]
+    places: Sequence[int]  # of each item among the records
     broken: list[tuple[int, str]] = field(default_factory=list)  # place and reason
     copied: list[dict[str, Any]] = field(default_factory=list)  # for each post, if any fields are copied
+    skipped: int = 0  # valid events that are neither posts nor deletions
+
+    @property
+    def posts(self) -> list[Post]:
+        return [item for item in self.items if isinstance(item, Post)]
 
 
 class Decoder:
@@ -54,6 +59,7 @@ class Decoder:
         format = format or self._settings.format
         decoded = self._decode_all_plain(records, format) or self._decode_each(records, format)
         for place, post in zip(decoded.places, decoded.posts, strict=True):
+            post.key = post.id
             if not post.id:
                 post.id = id_at(place)
             if len(post.text) > MAX_TEXT_LENGTH:
@@ -81,7 +87,7 @@ class Decoder:
             except BrokenRecord as broken:
                 decoded.broken.append((place, str(broken)))
             else:
-                decoded.posts.append(post)
+                decoded.items.append(post)
                 places.append(place)
         return decoded
 

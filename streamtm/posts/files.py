@@ -12,7 +12,7 @@ from streamtm.errors import StreamtmError
 from streamtm.posts.decoder import Record
 from streamtm.posts.lines import LineSource
 from streamtm.posts.tables import read_table, starts_table
-from streamtm.settings import FileSettings
+from streamtm.settings.reading import FileSettings
 
 _BATCH_ROWS = 4096
 _FORMAT_BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json"}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from streamtm.errors import StreamtmError
 from streamtm.posts.decoder import BrokenRecord, Record, check_encoding
 from streamtm.posts.record import MAX_RECORD_BYTES
-from streamtm.settings import InputSettings
+from streamtm.settings.reading import InputSettings
 
 _HEADER_LINES = 20  # a title may stand above the header
 _DELIMITERS = ",;\t|"

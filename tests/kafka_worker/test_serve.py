@@ -13,7 +13,7 @@ from streamtm.kafka.state_log import StateLog
 from streamtm.messages import Assignment, DeadLetter, Event, Snapshot
 from streamtm.models.registry import MODELS
 from streamtm.posts.made_up import made_up_posts
-from streamtm.settings import ClusterSettings
+from streamtm.settings.cluster import ClusterSettings
 from tests.support import as_json_lines, eventually, json_lines, model_options, noisy_posts, refusal, streamtm
 
 VALUES = as_json_lines(made_up_posts(1500)).splitlines()

@@ -9,7 +9,7 @@ from sklearn.metrics import normalized_mutual_info_score
 from streamtm.compiled.arrays import Ragged
 from streamtm.models.base import NewWords, Records, Spec
 from streamtm.models.registry import MODELS, model_class
-from streamtm.parameters import Parameters
+from streamtm.settings.parameters import Parameters
 from streamtm.text.words import Words
 from tests.models.tiny import FIXED, assert_same, counts_of
 from tests.support import apply_changes, noisy_posts, pipeline, posts_of

@@ -10,7 +10,7 @@ from kafka import KafkaAdminClient, KafkaConsumer, OffsetSpec, TopicPartition, e
 from kafka.admin import ConfigResource
 
 from streamtm.kafka.client.failures import KafkaFailure, failures_named
-from streamtm.settings import Address
+from streamtm.settings.base import Address
 
 REQUEST_MS = 10_000
 READER_OPTIONS = {

@@ -1,0 +1,37 @@
+"""The settings that shape a model."""
+
+import codecs
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+
+from streamtm.messages import Assignment
+from streamtm.models.registry import MODELS
+from streamtm.settings.parameters import Parameters
+from streamtm.settings.base import option
+from streamtm.settings.base import Settings
+
+MAX_WINDOW = 5_000_000
+
+
+def _known_model(name: str) -> str:
+    if name not in MODELS:
+        raise ValueError(f"choose from {', '.join(MODELS)}")
+    return name
+
+
+class ModelSettings(Settings, Parameters, frozen=True):
+    """What is left unset is taken from the stored state, if there is one."""
+
+    model: Annotated[str, AfterValidator(_known_model)] = option("auto", "NAME", f"One of {', '.join(MODELS)}.")
+    topics: int | None = option(None, "K", "Number of topics; for auto, of themes above its topics.", ge=1, le=10_000)
+    vectors: str | None = option(None, "FILE_OR_HUB_NAME", "Word vectors: a file, a folder or a hub model.")
+    window: int = option(100_000, "N", "The model holds at most this many posts.", ge=1, le=MAX_WINDOW)
+    rejuvenate: float = option(2, "R", "Older posts sampled again for each new one.", ge=0, le=100)
+    seed: int = option(0, "N", "Random seed of a new model.", ge=0)
+
+
+class StateSettings(Settings, frozen=True):
+    state: Path | None = option(None, "DIR", "The folder that keeps the model.")
