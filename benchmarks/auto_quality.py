@@ -60,7 +60,9 @@ def themes(folder: Path, vectors: str) -> None:
                 pipeline.engine.sweep()
             found[name] = normalized_mutual_info_score(corpus.labels, [one.get("theme", "") for one in fit.finish()])
     found["mean"] = np.mean(list(found.values()))
-    print("\n| themes by `fit` | NMI |\n|---|--:|", *(f"| {name} | {nmi:.3f} |" for name, nmi in found.items()), sep="\n")
+    print(
+        "\n| themes by `fit` | NMI |\n|---|--:|", *(f"| {name} | {nmi:.3f} |" for name, nmi in found.items()), sep="\n"
+    )
 
 
 def main() -> None:

@@ -62,7 +62,10 @@ def measure(path: Path, count: int, window: int) -> None:
             while lines < count * tenth // 10 and (piece := os.read(run.stdout.fileno(), 1 << 20)):
                 lines += piece.count(b"\n")
             seconds, megabytes = usage(run.pid)
-            print(f"| {tenth} | {(lines - lines_before) / (seconds - seconds_before):,.0f} | {megabytes:.0f} |", flush=True)
+            print(
+                f"| {tenth} | {(lines - lines_before) / (seconds - seconds_before):,.0f} | {megabytes:.0f} |",
+                flush=True,
+            )
             lines_before, seconds_before = lines, seconds
 
 

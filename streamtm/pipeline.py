@@ -13,8 +13,7 @@ from streamtm.messages import Event, Snapshot
 from streamtm.models.base import NO_TOPIC, Labels
 from streamtm.posts.made_up import made_up_posts
 from streamtm.posts.record import Post
-from streamtm.settings.model import MAX_WINDOW
-from streamtm.settings.model import ModelSettings
+from streamtm.settings.model import MAX_WINDOW, ModelSettings
 from streamtm.text.tokenizer import Tokenizer
 from streamtm.topics.assignments import assignments_of
 from streamtm.topics.events import take_events

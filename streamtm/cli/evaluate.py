@@ -8,9 +8,9 @@ from streamtm.cli.options import command, files_argument
 from streamtm.cli.terminal import announce_compiling, progress_bar, say
 from streamtm.errors import StreamtmError
 from streamtm.models.registry import MODELS
-from streamtm.settings.reading import FileSettings
-from streamtm.settings.model import ModelSettings
 from streamtm.settings.base import option
+from streamtm.settings.model import ModelSettings
+from streamtm.settings.reading import FileSettings
 
 if TYPE_CHECKING:
     from streamtm.evaluation.trial import Result

@@ -9,7 +9,6 @@ import click
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-
 files_argument = click.Argument(["files"], nargs=-1, required=True, metavar="FILE...")
 
 

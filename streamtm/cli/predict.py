@@ -1,8 +1,8 @@
 import sys
 
 from streamtm.cli.options import command, files_argument
-from streamtm.settings.model import ModelSettings
 from streamtm.settings.local import PredictSettings
+from streamtm.settings.model import ModelSettings
 
 
 @command(PredictSettings, files_argument)

@@ -7,8 +7,8 @@ from streamtm.engine.format import Head, Recipe
 from streamtm.errors import StateError, StreamtmError
 from streamtm.models.base import Spec
 from streamtm.models.registry import MODELS, model_class
-from streamtm.settings.parameters import Parameters
 from streamtm.settings.model import ModelSettings
+from streamtm.settings.parameters import Parameters
 from streamtm.text.embedding import Embedding
 
 

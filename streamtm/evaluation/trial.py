@@ -7,10 +7,10 @@ from typing import NamedTuple
 from streamtm.errors import StreamtmError
 from streamtm.evaluation.scores import Reference, agreement, diversity
 from streamtm.models.registry import model_class
-from streamtm.settings.parameters import Parameters
 from streamtm.pipeline import BatchFit, Pipeline
 from streamtm.posts.record import Post
 from streamtm.settings.model import ModelSettings
+from streamtm.settings.parameters import Parameters
 
 _BATCH_POSTS = 2048
 

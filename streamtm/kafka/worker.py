@@ -121,7 +121,9 @@ class Worker:
         if offsets != tenure.offsets or (snapshot_due and news):
             resampled, moved = engine.resampled, engine.moved
             outgoing, counts = self._outcomes.of(turn.records, pipeline)
-            outgoing += [(topics.events, 0, (event.topic or "").encode(), event.to_json()) for event in pipeline.take_events()]
+            outgoing += [
+                (topics.events, 0, (event.topic or "").encode(), event.to_json()) for event in pipeline.take_events()
+            ]
             if snapshot_due and engine.clock.arrivals:
                 snapshot = within_size(pipeline.snapshot(self._settings.snapshot_topics), MAX_VALUE_BYTES)
                 outgoing.append((topics.snapshots, 0, b"latest", snapshot))

@@ -1,15 +1,8 @@
 """What the groups of settings are built from."""
 
-import codecs
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
-
-from streamtm.messages import Assignment
-from streamtm.models.registry import MODELS
-from streamtm.settings.parameters import Parameters
+from pydantic import BaseModel, BeforeValidator, Field
 
 
 class Address(NamedTuple):

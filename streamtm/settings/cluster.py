@@ -1,19 +1,10 @@
 """How to reach Kafka."""
 
-import codecs
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from streamtm.messages import Assignment
-from streamtm.models.registry import MODELS
-from streamtm.settings.parameters import Parameters
-from streamtm.settings.base import HostPort
-from streamtm.settings.base import option
-from streamtm.settings.base import Settings
-from streamtm.settings.base import comma_separated
+from streamtm.settings.base import HostPort, Settings, comma_separated, option
 
 
 def _topic_name(name: str) -> str:

@@ -1,19 +1,8 @@
 """Writing posts to Kafka."""
 
-import codecs
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
-
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
-
-from streamtm.messages import Assignment
-from streamtm.models.registry import MODELS
-from streamtm.settings.parameters import Parameters
 from streamtm.settings.base import option
+from streamtm.settings.cluster import ClusterSettings, TopicName
 from streamtm.settings.reading import FileSettings
-from streamtm.settings.cluster import ClusterSettings
-from streamtm.settings.cluster import TopicName
 
 
 class FeedSettings(FileSettings, ClusterSettings, frozen=True):

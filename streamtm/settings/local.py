@@ -1,21 +1,11 @@
 """The commands that need no broker."""
 
-import codecs
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
-
-from streamtm.messages import Assignment
-from streamtm.models.registry import MODELS
-from streamtm.settings.parameters import Parameters
 from streamtm.settings.base import option
-from streamtm.settings.model import ModelSettings
-from streamtm.settings.model import StateSettings
+from streamtm.settings.model import MAX_WINDOW, ModelSettings, StateSettings
 from streamtm.settings.reading import FileSettings
 from streamtm.settings.snapshots import SnapshotSettings
-from streamtm.settings.model import MAX_WINDOW
 
 
 class LocalSettings(SnapshotSettings, ModelSettings, frozen=True):

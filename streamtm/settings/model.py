@@ -1,17 +1,13 @@
 """The settings that shape a model."""
 
-import codecs
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator
 
-from streamtm.messages import Assignment
 from streamtm.models.registry import MODELS
+from streamtm.settings.base import Settings, option
 from streamtm.settings.parameters import Parameters
-from streamtm.settings.base import option
-from streamtm.settings.base import Settings
 
 MAX_WINDOW = 5_000_000
 

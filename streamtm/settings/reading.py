@@ -1,18 +1,12 @@
 """How records are read."""
 
 import codecs
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator
 
 from streamtm.messages import Assignment
-from streamtm.models.registry import MODELS
-from streamtm.settings.parameters import Parameters
-from streamtm.settings.base import option
-from streamtm.settings.base import Settings
-from streamtm.settings.base import comma_separated
+from streamtm.settings.base import Settings, comma_separated, option
 
 
 def _not_reserved(names: list[str]) -> list[str]:

@@ -1,17 +1,6 @@
 """What snapshots say of the topics."""
 
-import codecs
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
-
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
-
-from streamtm.messages import Assignment
-from streamtm.models.registry import MODELS
-from streamtm.settings.parameters import Parameters
-from streamtm.settings.base import option
-from streamtm.settings.base import Settings
+from streamtm.settings.base import Settings, option
 
 
 class SnapshotSettings(Settings, frozen=True):

@@ -1,26 +1,15 @@
 """The Kafka worker, and the command that asks for its topics."""
 
-import codecs
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import BeforeValidator
 
-from streamtm.messages import Assignment
-from streamtm.models.registry import MODELS
-from streamtm.settings.parameters import Parameters
-from streamtm.settings.base import Address
-from streamtm.settings.base import HostPort
-from streamtm.settings.base import option
-from streamtm.settings.model import ModelSettings
-from streamtm.settings.model import StateSettings
+from streamtm.settings.base import Address, HostPort, option
+from streamtm.settings.cluster import Brokers, ClusterSettings, NameSettings, TopicName
+from streamtm.settings.model import ModelSettings, StateSettings
 from streamtm.settings.reading import InputSettings
 from streamtm.settings.snapshots import SnapshotSettings
-from streamtm.settings.cluster import Brokers
-from streamtm.settings.cluster import ClusterSettings
-from streamtm.settings.cluster import NameSettings
-from streamtm.settings.cluster import TopicName
 
 
 def _start(value: Any) -> Any:
@@ -53,4 +42,3 @@ class TopicsSettings(StateSettings, NameSettings, frozen=True):
     brokers: Brokers | None = option(None, "HOST:PORT", "Read a worker's latest snapshot from Kafka.")
     top: int | None = option(None, "N", "How many topics to show: by default 20, or 200 as JSON.", ge=1)
     as_json: bool = option(False, "", "Print the snapshot as JSON.", alias="json")
-

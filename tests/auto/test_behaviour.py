@@ -173,7 +173,9 @@ def test_a_higher_confidence_is_more_often_right():
     labels, topics = [str(label) for label, _ in pairs[2000:]], [one["topic"] for one in assignments]
     usual = {label: usual_topic(labels, topics, label) for label in set(labels)}
     right = np.array([usual[label] == topic for label, topic in zip(labels, topics, strict=True)])
-    low, middle, high = (part.mean() for part in np.array_split(right[np.argsort([a["confidence"] for a in assignments])], 3))
+    low, middle, high = (
+        part.mean() for part in np.array_split(right[np.argsort([a["confidence"] for a in assignments])], 3)
+    )
     assert low + 0.2 < middle <= high
 
 

@@ -15,7 +15,9 @@ def assert_counts_equal_a_recount(run):
     sizes, contents, stem_rows = Counter(), defaultdict(set), {}
     for block in engine.blocks.values():
         topics = engine.model.export_choices(block.records.choices).tolist()
-        for topic, rows in zip(topics, np.split(block.records.words.values, block.records.words.starts[1:-1]), strict=True):
+        for topic, rows in zip(
+            topics, np.split(block.records.words.values, block.records.words.starts[1:-1]), strict=True
+        ):
             stems = stems_of(engine.vocabulary.spell(rows))
             stem_rows.update(zip(stems, state.words["stem"][rows].tolist(), strict=True))
             sizes[topic] += 1

@@ -33,7 +33,9 @@ class Meaning(NamedTuple):
 
     def with_room(self, row_count: int, slots: int) -> "Meaning":
         return self._replace(
-            vectors=grown(self.vectors, row_count), sums=grown(self.sums, slots + 1), voiced=grown(self.voiced, slots + 1)
+            vectors=grown(self.vectors, row_count),
+            sums=grown(self.sums, slots + 1),
+            voiced=grown(self.voiced, slots + 1),
         )
 
     def set_vectors(self, rows: Int32s, vectors: Float32s) -> None:

@@ -72,7 +72,9 @@ def resample(state: State, records: Records, recent: bool) -> int:
         query = query_for(state, post, own, recent)
         own_score, alone, slot = full_score(state, query, own), state.topics[own].posts == 1, own
         # Most posts fit so well that no search is needed. Copies stay together: they move only as a topic.
-        if own_score < query.threshold + state.tuning.stay and (alone or state.copies[copies_in_hand(state)].count == 1):
+        if own_score < query.threshold + state.tuning.stay and (
+            alone or state.copies[copies_in_hand(state)].count == 1
+        ):
             choice = choose_topic(state, query, own_score)
             slot = choice.slot or (own if alone else found_topic(state, choice.nearest))
         if slot != own:

@@ -155,5 +155,9 @@ def full_score(state: State, query: Query, slot: int) -> float:
     if query.recent:
         score += tuning.recency * math.log(burst_term(state, slot, posts) + 1.0 - state.stream[0].burstiness)
     if state.meaning.post_voiced[0] and state.meaning.voiced[slot] > inside:
-        score += tuning.meaning * (cosine_with(state.meaning, slot, inside) / math.sqrt(state.stream[0].noise) - tuning.meaning_from + tuning.meaning_small / posts)
+        score += tuning.meaning * (
+            cosine_with(state.meaning, slot, inside) / math.sqrt(state.stream[0].noise)
+            - tuning.meaning_from
+            + tuning.meaning_small / posts
+        )
     return score

@@ -42,7 +42,10 @@ def _split_if_apart(state: State, records: Records, slot: int, members: Int64s) 
         if _holds(take_post(state, of_post(records.words, index)), pivot):
             members[count] = index
             count += state.copies[copies_in_hand(state)].count == 1
-    if count < ESTABLISHED_POSTS or _likeness_to_rest(state, records, slot, members[:count], pivot) >= state.tuning.split_below:
+    if (
+        count < ESTABLISHED_POSTS
+        or _likeness_to_rest(state, records, slot, members[:count], pivot) >= state.tuning.split_below
+    ):
         return
     child = found_topic(state, slot)
     state.topics[child].established = True
@@ -80,7 +83,9 @@ def _telling_stem(state: State, records: Records, slot: int, members: Int64s) ->
     for row in state.tallied[: _tally(state, records, members)]:
         stem = state.stems[row]
         if stem.tally >= ESTABLISHED_POSTS:
-            telling = stem.tally * stem.weight * (0.5 - count_of(state.topic_stems, slot, row) / state.topics[slot].posts)
+            telling = (
+                stem.tally * stem.weight * (0.5 - count_of(state.topic_stems, slot, row) / state.topics[slot].posts)
+            )
             if telling > best:
                 pivot, best = row, telling
         stem.tally = 0

@@ -59,7 +59,8 @@ def _similarity(state: State, stem_hashes: UInt64s, slots: Int64s, leading: int)
         w = state.topics["posts"][slots[:leading]] / state.topics["posts"][slots[:leading]].sum()
         mean = similarity @ w
         similarity -= KNOBS["center"] * (mean[:, None] + mean[:leading] - mean[:leading] @ w)
-        d = np.sqrt(np.abs(similarity.diagonal())); similarity[:leading] /= np.outer(d, d)
+        d = np.sqrt(np.abs(similarity.diagonal()))
+        similarity[:leading] /= np.outer(d, d)
     if KNOBS["nb"]:
         m = state.topics["posts"][slots] ** KNOBS["shrink"]
         np.fill_diagonal(similarity, 0)
@@ -92,7 +93,9 @@ def _cluster(similarity: Floats, mass: Floats, count: int) -> Int64s:
         lengths[one] = np.sqrt(squares[one])
         alive[other] = False
         groups[groups == other] = one
-        row = np.where(alive, lengths[one] + lengths - np.sqrt(np.maximum(0, squares[one] + squares + 2 * dots[one])), np.inf)
+        row = np.where(
+            alive, lengths[one] + lengths - np.sqrt(np.maximum(0, squares[one] + squares + 2 * dots[one])), np.inf
+        )
         row[one] = np.inf
         loss[one] = loss[:, one] = row
         loss[other] = loss[:, other] = np.inf
