@@ -2,12 +2,13 @@
 
 import os
 import sys
+import traceback
 from importlib import import_module
 
 import click
 
 from streamtm import __version__
-from streamtm.cli.terminal import say
+from streamtm.cli.terminal import logs_json, say
 from streamtm.errors import StreamtmError
 
 COMMANDS = ("demo", "run", "serve", "feed", "topics", "fit", "predict", "evaluate")
@@ -27,6 +28,10 @@ def streamtm() -> None:
     """Find topics in a live stream of short texts.
 
     Every option can also come from a STREAMTM_ variable, or from a TOML file given with --config.
+
+    \b
+    For completion in bash, or likewise in zsh:
+      eval "$(_STREAMTM_COMPLETE=bash_source streamtm)"
     """
 
 
@@ -48,6 +53,10 @@ def main() -> None:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
         _fail("out of memory; a smaller --window or fewer --topics would need less")
+    except Exception:
+        if not logs_json():
+            raise
+        _fail(traceback.format_exc())
 
 
 def _fail(message: str, code: int = 1) -> None:

@@ -3,13 +3,36 @@
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Literal, cast, get_args, get_origin
 
 import click
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-files_argument = click.Argument(["files"], nargs=-1, required=True, metavar="FILE...")
+from streamtm.cli.terminal import LOG_FORMAT_VARIABLE, LOG_FORMATS, set_log_format
+from streamtm.models.registry import MODELS
+
+
+def _take_log_format(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
+    if name:
+        set_log_format(name)
+    return name
+
+
+_PATH = click.Path(readable=False)  # checks nothing, but has the shell complete file names
+
+files_argument = click.Argument(["files"], nargs=-1, required=True, metavar="FILE...", type=_PATH)
+_config_option = click.Option(
+    ["--config"], envvar="STREAMTM_CONFIG", metavar="FILE", type=_PATH, help="A TOML file of options."
+)
+_log_option = click.Option(
+    ["--log-format"],
+    envvar=LOG_FORMAT_VARIABLE,
+    type=click.Choice(LOG_FORMATS),
+    is_eager=True,
+    callback=_take_log_format,
+    help="How messages on standard error are written.  [default: text]",
+)
 
 
 def command(settings: type[BaseModel], *extra: click.Parameter) -> Callable[[Callable[..., None]], click.Command]:
@@ -17,14 +40,19 @@ def command(settings: type[BaseModel], *extra: click.Parameter) -> Callable[[Cal
     variables over the TOML file."""
 
     def decorate(function: Callable[..., None]) -> click.Command:
-        def call(config: str | None, **values: Any) -> None:
+        def call(config: str | None, log_format: str | None, **values: Any) -> None:
             arguments = {parameter.name or "": values.pop(parameter.name or "") for parameter in extra}
             given = {name: value for name, value in values.items() if value is not None}
-            function(_validated(settings, _read_config(config, settings) | given), **arguments)
+            table = _read_config(config)
+            if not log_format and "log-format" in table:
+                _log_option.process_value(click.get_current_context(), table["log-format"])
+            ours = {_public_name(name, field): name for name, field in settings.model_fields.items()}
+            stored = {ours[key]: value for key, value in table.items() if key in ours}
+            function(_validated(settings, stored | given), **arguments)
 
         options = [_option(name, field) for name, field in settings.model_fields.items()]
-        config = click.Option(["--config"], envvar="STREAMTM_CONFIG", metavar="FILE", help="A TOML file of options.")
-        return click.Command(function.__name__, callback=call, params=[*extra, *options, config], help=function.__doc__)
+        parameters = [*extra, *options, _log_option, _config_option]
+        return click.Command(function.__name__, callback=call, params=parameters, help=function.__doc__)
 
     return decorate
 
@@ -39,6 +67,9 @@ def _option(name: str, field: FieldInfo) -> click.Option:
         help_text += "  [required]"
     elif field.default is not False and field.default not in (None, []):
         help_text += f"  [default: {field.default}]"
+    choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    if name in ("model", "models"):
+        choices = tuple(MODELS)
     return click.Option(
         [f"--{public}", name],
         envvar=f"STREAMTM_{public.replace('-', '_').upper()}",
@@ -46,10 +77,14 @@ def _option(name: str, field: FieldInfo) -> click.Option:
         default=None,
         metavar=field.title or "X",
         help=help_text,
+        type=_PATH if (field.title or "").startswith(("FILE", "DIR")) else None,
+        shell_complete=(lambda context, option, start: [c for c in choices if c.startswith(start)])
+        if choices
+        else None,
     )
 
 
-def _read_config(path: str | None, settings: type[BaseModel]) -> dict[str, Any]:
+def _read_config(path: str | None) -> dict[str, Any]:
     if path is None:
         return {}
     try:
@@ -64,8 +99,7 @@ def _read_config(path: str | None, settings: type[BaseModel]) -> dict[str, Any]:
     known = {option.opts[0].removeprefix("--") for each in commands for option in each.params} - {"config", "files"}
     if unknown := sorted(values.keys() - known):
         raise click.UsageError(f"{path} has the unknown setting {unknown[0]!r}")
-    ours = {_public_name(name, field): name for name, field in settings.model_fields.items()}
-    return {ours[key]: value for key, value in values.items() if key in ours}
+    return values
 
 
 def _validated(settings: type[BaseModel], values: dict[str, Any]) -> BaseModel:

@@ -1,14 +1,31 @@
 """Messages for the person at the terminal. They go to standard error; results go to standard output."""
 
+import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rich.table import Table
 
     from streamtm.messages import Snapshot
+
+LOG_FORMATS = ("text", "json")
+LOG_FORMAT_VARIABLE = "STREAMTM_LOG_FORMAT"
+_log_format = os.environ.get(LOG_FORMAT_VARIABLE)  # until the options are read, which may itself fail
+
+
+def set_log_format(name: str) -> None:
+    global _log_format
+    _log_format = name
+
+
+def logs_json() -> bool:
+    """If so, standard error gets nothing but lines of JSON: no table and no progress bar."""
+    return _log_format == "json"
 
 
 def printable(text: str) -> str:
@@ -17,7 +34,16 @@ def printable(text: str) -> str:
 
 
 def say(message: str) -> None:
-    print(f"streamtm: {printable(message)}", file=sys.stderr, flush=True)
+    """Log one line. A message that begins with "error: " or "warning: " has that level."""
+    if logs_json():
+        start, _, rest = message.partition(": ")
+        level, message = (start, rest) if start in ("error", "warning") else ("info", message)
+        now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        line = json.dumps({"time": now, "level": level, "message": message})
+    else:
+        line = f"streamtm: {printable(message)}"
+    # One write, so that the lines of two threads do not mix.
+    print(line + "\n", end="", file=sys.stderr, flush=True)
 
 
 def announce_compiling() -> None:
@@ -62,13 +88,13 @@ def topics_table(snapshot: "Snapshot", limit: int) -> "Table":
 def show_topics(snapshot: "Snapshot", limit: int = 20, *, stderr: bool = True) -> None:
     from rich.console import Console
 
-    Console(stderr=stderr).print(topics_table(snapshot, limit))
+    Console(stderr=stderr, quiet=stderr and logs_json()).print(topics_table(snapshot, limit))
 
 
 @contextmanager
 def progress_bar(total: int | None, shown: bool) -> Iterator[Callable[[int, str], None]]:
     """Yield a function that takes how much is done, and a few words on it. Only a terminal gets a bar."""
-    if not (shown and sys.stderr.isatty()):
+    if not shown or not sys.stderr.isatty() or logs_json():
         yield lambda done, words: None
         return
     from rich.console import Console
