@@ -115,7 +115,7 @@ def test_a_bad_folder_is_refused_with_its_cause(model_folder):
 
 def test_a_missing_extra_says_how_to_install_it(model_folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "tokenizers", None)
-    with pytest.raises(StreamtmError, match=r'pip install "\.\[vectors\]"'):
+    with pytest.raises(StreamtmError, match=r"pip install 'streamtm\[vectors\]'"):
         load_vectors(str(model_folder), print)
 
 

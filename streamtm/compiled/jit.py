@@ -7,7 +7,8 @@ grows every array, scratch space included.
 
 import hashlib
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -21,11 +22,31 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: F) -> F:
     """Compile an entry point: cached on disk, and without the GIL so that Kafka's heartbeats go on."""
-    compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
-        # numba watches only the kernel's own file, and would keep stale code after a helper changed.
-        compiled._cache._cache_file._source_stamp = _fingerprint(function.__module__.split(".")[1])
+        with suppress(RuntimeError):  # no folder can be written to, so every start compiles
+            compiled.enable_caching()
+            # numba watches only the kernel's own file, and would keep stale code after a helper changed.
+            compiled._cache._cache_file._source_stamp = _fingerprint(function.__module__.split(".")[1])
     return cast(F, compiled)
+
+
+def hot_kernel(function: F) -> F:
+    """Compile an entry point that is always given the same types, and contiguous arrays.
+
+    numba spends up to 6 microseconds a call on the types of a model's state. Here it does so only once.
+    """
+    compiled: Any = kernel(function)
+    entry = compiled if numba.config.DISABLE_JIT else None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry is None:
+            entry = compiled.compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return cast(F, call)
 
 
 def inlined(function: F) -> F:

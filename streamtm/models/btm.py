@@ -6,9 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, of_post, post_count
-from streamtm.compiled.jit import inlined, kernel
+from streamtm.compiled.jit import hot_kernel, inlined, kernel
 from streamtm.models.base import Labels, Records, Spec
-from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, first_topic, note_label
 from streamtm.models.shared.counts import Counts, change_total, span
 from streamtm.models.shared.lanes import LANES, aligned_zeros, lane_sum, load, store

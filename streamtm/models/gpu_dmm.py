@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from streamtm.compiled.arrays import of_post, post_count
-from streamtm.compiled.jit import inlined, kernel
+from streamtm.compiled.jit import hot_kernel, inlined, kernel
 from streamtm.models.base import Labels, Records
 from streamtm.models.gsdmm import Gsdmm
-from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, admit, draw_topic, note_label
 from streamtm.models.shared.counts import Counts, change_post, change_words, weigh_post
 from streamtm.models.shared.urn import Urn, UrnModel, promote, swap_promotions

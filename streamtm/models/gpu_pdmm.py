@@ -8,10 +8,9 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, of_post, post_count
-from streamtm.compiled.jit import inlined, kernel
+from streamtm.compiled.jit import hot_kernel, inlined, kernel
 from streamtm.models.base import Labels, Records, Spec
 from streamtm.models.draws import uniform
-from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, admit, keep_largest, note_label, sum_over_words
 from streamtm.models.shared.counts import Counts, change, change_words, log_freezing_error, phi, weigh_post
 from streamtm.models.shared.lanes import aligned_zeros, lane_sum, padded

@@ -6,9 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, of_post
-from streamtm.compiled.jit import kernel
+from streamtm.compiled.jit import hot_kernel, kernel
 from streamtm.models.base import Labels, Records
-from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, admit, draw_topic, note_label
 from streamtm.models.shared.counts import Counts, change_post, weigh_post
 from streamtm.models.shared.model import FixedTopics

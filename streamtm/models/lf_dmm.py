@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from streamtm.compiled.arrays import Float32s, Floats, Int32s, Int64s, Ragged, grown, of_post, post_count, table
-from streamtm.compiled.jit import inlined, kernel
+from streamtm.compiled.jit import hot_kernel, inlined, kernel
 from streamtm.compiled.sparse import SparseCounts, change_count
 from streamtm.models.base import Labels, NewWords, Records, Spec
 from streamtm.models.draws import uniform
-from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, admit, draw_topic, note_label
 from streamtm.models.shared.counts import Counts, change, log_freezing_error, phi, weigh_sizes, with_rows
 from streamtm.models.shared.lanes import LANES, aligned_zeros, load, store

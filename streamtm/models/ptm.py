@@ -6,9 +6,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from streamtm.compiled.arrays import Int32s, Int64s, Ragged, of_post, post_count
-from streamtm.compiled.jit import inlined, kernel
+from streamtm.compiled.jit import hot_kernel, inlined, kernel
 from streamtm.models.base import Labels, Records, Spec
-from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import (
     Core,
     note_label,

@@ -6,10 +6,9 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, of_post, post_count
-from streamtm.compiled.jit import inlined, kernel
+from streamtm.compiled.jit import hot_kernel, inlined, kernel
 from streamtm.models.base import Labels, NewWords, Records, Spec
 from streamtm.models.draws import uniform
-from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, draw_topic, first_topic, note_label, sum_over_words
 from streamtm.models.shared.counts import Counts, change, set_vocabulary_size, weigh_post
 from streamtm.models.shared.lanes import aligned_zeros, lane_sum

@@ -6,9 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from streamtm.compiled.arrays import Int32s, Int64s, Ragged, of_post, post_count
-from streamtm.compiled.jit import inlined, kernel
+from streamtm.compiled.jit import hot_kernel, inlined, kernel
 from streamtm.models.base import Labels, NewWords, Records, Spec
-from streamtm.models.shared.calls import hot_kernel
 from streamtm.models.shared.core import Core, count_token, first_topic, note_label, sample_token
 from streamtm.models.shared.counts import Counts, weigh_sizes, with_rows
 from streamtm.models.shared.lanes import lane_sum

@@ -1,6 +1,5 @@
 """Vectors for any word, from the input embeddings of a language model. No network is run."""
 
-import importlib
 import logging
 from collections.abc import Callable, Sequence
 from itertools import chain
@@ -11,6 +10,7 @@ import numpy as np
 
 from streamtm.compiled.arrays import Float32s, Ragged, starts_of
 from streamtm.errors import StreamtmError
+from streamtm.extras import require
 from streamtm.text.vector_space import VectorSpace
 
 _TOKENIZER, _WEIGHTS = "tokenizer.json", "model.safetensors"
@@ -29,9 +29,7 @@ class TokenVectors:
     """A word's vector is the sum of those of its pieces."""
 
     def __init__(self, folder: Path, name: str) -> None:
-        tokenizers, safetensors = _require("tokenizers"), _require("safetensors")
-        if not hasattr(tokenizers.Tokenizer, "compile"):
-            raise StreamtmError('vectors from a model need tokenizers 1.0 or later: pip install "tokenizers>=1"')
+        tokenizers, safetensors = require("tokenizers", "vectors"), require("safetensors", "vectors")
         for needed in (_TOKENIZER, _WEIGHTS):
             if not (folder / needed).is_file():
                 raise StreamtmError(f"cannot read the vectors {name}: the folder has no {needed}")
@@ -63,7 +61,7 @@ class TokenVectors:
 
 def fetch_model(name: str, notify: Callable[[str], None]) -> Path:
     """Return the folder of a model in the hub's cache. The network is used only if it is not there."""
-    hub = _require("huggingface_hub")
+    hub = require("huggingface_hub", "vectors")
     try:
         cached = [hub.try_to_load_from_cache(name, file) for file in (_TOKENIZER, _WEIGHTS)]
         if all(isinstance(path, str) for path in cached):
@@ -90,15 +88,6 @@ def _embedding_table(weights: Any) -> Float32s:
             if f".{name}".endswith(f".{ending}"):
                 return np.asarray(weights.get_tensor(name), np.float32)
     raise ValueError(f"{_WEIGHTS} has no table of token embeddings")
-
-
-def _require(module: str) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise StreamtmError(
-            f'vectors from a model need {module}, which is not installed: pip install ".[vectors]"'
-        ) from error
 
 
 def _first_line(error: Exception) -> str:
