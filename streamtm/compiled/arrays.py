@@ -45,6 +45,10 @@ class Ragged(NamedTuple):
         starts = self.starts[start : stop + 1]
         return Ragged(starts - starts[0], self.values[starts[0] : starts[-1]].copy())
 
+    def select(self, wanted: Bools) -> "Ragged":
+        lengths = self.lengths()
+        return Ragged(starts_of(lengths[wanted]), self.values[np.repeat(wanted, lengths)])
+
     def without_empty(self) -> "Ragged":
         return Ragged(starts_of(self.lengths()[self.lengths() > 0]), self.values)
 

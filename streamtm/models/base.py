@@ -12,9 +12,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamtm.compiled.arrays import Float32s, Floats, Int32s, Int64s, Ragged, Table, UInt64s, table
+from streamtm.compiled.arrays import Bools, Float32s, Floats, Int32s, Int64s, Ragged, Table, UInt64s, table
 
 NO_TOPIC = -1
+LEADING_LANE = 0  # its worker decides merges and themes for all
 BORN, MERGED, RETIRED = range(3)
 
 
@@ -25,6 +26,7 @@ class Spec(NamedTuple):
     topics: int | None
     parameters: Mapping[str, float]  # a value for each of the model's `defaults`
     dimensions: int = 0  # of the word vectors; 0 if there are none
+    lane: int = LEADING_LANE  # that its own posts are stored in
 
 
 class NewStems(NamedTuple):
@@ -66,6 +68,19 @@ class Records(NamedTuple):
 
     def cut(self, start: int, stop: int) -> "Records":
         return Records(*(field.cut(start, stop) for field in self))
+
+    def select(self, wanted: Bools) -> "Records":
+        return Records(*(field.select(wanted) for field in self))
+
+
+class Fold(NamedTuple):
+    """What another worker did to the posts of its lane."""
+
+    lane: int
+    gone: Records
+    before: Records  # posts that it sampled again, as they were counted here
+    after: Records  # the same posts, as they are now
+    added: Records
 
 
 class Labels(NamedTuple):
@@ -126,11 +141,11 @@ class Model(ABC):
         """Make the choices for new posts, in order, adding each before the next. No post is empty."""
 
     @abstractmethod
-    def add(self, records: Records) -> None:
+    def add(self, records: Records, lane: int = LEADING_LANE) -> None:
         """Count records whose choices are already made."""
 
     @abstractmethod
-    def remove(self, records: Records) -> None:
+    def remove(self, records: Records, lane: int = LEADING_LANE) -> None:
         """Undo `add`, exactly."""
 
     @abstractmethod
@@ -196,8 +211,23 @@ class Model(ABC):
         Called after `review` and eviction, and at a restart when all but the unfinished block is added.
         """
 
+    def fold(self, change: Fold) -> None:
+        for records in (change.gone, change.before):
+            self.remove(records, change.lane)
+        for records in (change.after, change.added):
+            self.add(records, change.lane)
+
+    def merge(self, pairs: Int64s) -> None:  # noqa: B027
+        """Join the first topic of each pair to the second.
+
+        To the leading lane these are other workers' proposals, which it may refuse.
+        """
+
+    def follow_leader(self, state: Mapping[str, bytes]) -> None:  # noqa: B027
+        """Take what all workers must agree on from the state that the leading lane exported."""
+
     def take_events(self) -> Table:
-        """Return the events since the last call."""
+        """Return the events since the last call. Outside the leading lane, MERGED is only a proposal."""
         return _NO_EVENTS
 
 

@@ -5,6 +5,8 @@ import numpy as np
 from streamtm.compiled.arrays import Table, table
 from streamtm.compiled.jit import inlined, kernel
 
+_LANES = 1 << 16
+
 
 def copy_table(cells: int) -> Table:
     return table(cells, content=np.uint64, slot=np.int32, count=np.int32)
@@ -25,6 +27,17 @@ def find_copies(copies: Table, content: np.uint64) -> int:
     while copies[cell].count != 0 and copies[cell].content != content:
         cell = (cell + 1) & (len(copies) - 1)
     return cell
+
+
+@inlined
+def slot_in_any_lane(copies: Table, content: np.uint64) -> int:
+    """Return the topic of a copy, or 0. Its content differs only by the lane, so it has the same home."""
+    cell = _home(copies, content)
+    while copies[cell].count != 0:
+        if max(copies[cell].content, content) - min(copies[cell].content, content) < _LANES:
+            return int(copies[cell].slot)
+        cell = (cell + 1) & (len(copies) - 1)
+    return 0
 
 
 @inlined

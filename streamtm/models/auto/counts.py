@@ -9,11 +9,11 @@ from streamtm.compiled.hashing import scramble
 from streamtm.compiled.jit import inlined, kernel, view
 from streamtm.compiled.sparse import change_count
 from streamtm.models.auto.copies import find_copies, free_cell
-from streamtm.models.auto.lives import announce, establish_if_grown, release, resolve
+from streamtm.models.auto.lives import establish_if_grown, release, resolve
 from streamtm.models.auto.meaning import EVERYTHING, count_meaning, embed_post
 from streamtm.models.auto.state import State
-from streamtm.models.auto.tuning import ESTABLISHED_POSTS, FULL_WEIGHT
-from streamtm.models.base import RETIRED, Records
+from streamtm.models.auto.tuning import FULL_WEIGHT
+from streamtm.models.base import Records
 
 
 @view
@@ -34,7 +34,7 @@ def _gather_stems(state: State, words: Int32s) -> int:
             state.post[count] = stem
             count += is_new
             content += np.uint64(is_new) * scramble(np.uint64(stem) + totals.salt)
-    totals.content = content
+    totals.content = content + totals.lane
     embed_post(state.meaning, words)
     return count
 
@@ -108,7 +108,7 @@ def count_record(state: State, words: Int32s, slot: int, sign: int) -> None:
 
 @inlined
 def move_post(state: State, post: Int32s, source: int, target: int) -> None:
-    """Move the post in hand, which has no copies, out of a topic that holds others."""
+    """Move the post in hand, which has no copies."""
     for side in range(2):  # a loop, so that the code is inlined once
         slot, sign = (target, 1) if side else (source, -1)
         count_in_topic(state, post, slot, sign)
@@ -131,7 +131,7 @@ def count_records(state: State, records: Records, sign: int) -> None:
         words, named = of_post(records.words, index), records.choices.values[index]
         post, slot = take_post(state, words), resolve(state, named)
         cell = copies_in_hand(state)
-        copies, topic = state.copies[cell], state.topics[slot]
+        copies = state.copies[cell]
         copies.content, copies.slot = state.totals[0].content, slot
         copies.count += sign
         count_record(state, words, slot, sign)
@@ -141,10 +141,8 @@ def count_records(state: State, records: Records, sign: int) -> None:
             count_in_topic(state, post, slot, sign)
         if sign > 0:
             state.topics[named].references += 1
-            topic.established |= topic.size >= ESTABLISHED_POSTS
+            establish_if_grown(state, slot)
         else:
             if copies.count == 0:
                 free_cell(state.copies, cell)
-            if topic.size == 0 and topic.established:
-                announce(state, RETIRED, slot, slot)
             release(state, named)

@@ -2,9 +2,14 @@
 
 from streamtm.compiled.arrays import Int32s, Int64s
 from streamtm.compiled.jit import inlined, kernel
-from streamtm.models.auto.state import NO_SLOT, State
+from streamtm.models.auto.state import BIRTH_BITS, NO_SLOT, State
 from streamtm.models.auto.tuning import ESTABLISHED_POSTS
-from streamtm.models.base import BORN
+from streamtm.models.base import BORN, LEADING_LANE, RETIRED
+
+
+@inlined
+def leads(state: State) -> bool:
+    return bool(state.stream[0].births >> BIRTH_BITS == LEADING_LANE)
 
 
 @inlined
@@ -49,6 +54,8 @@ def release(state: State, slot: int) -> None:
         topic.references -= 1
         if topic.references > 0:
             return
+        if topic.established and topic.into == NO_SLOT:
+            announce(state, RETIRED, slot, slot)
         merged_into, topic.into = topic.into, state.totals[0].free_slot
         state.totals[0].free_slot, topic.open = slot, False
         slot = merged_into
@@ -73,6 +80,16 @@ def establish_if_grown(state: State, slot: int) -> None:
 def open_slots(state: State, numbers: Int64s, slots: Int64s) -> None:
     for index in range(len(numbers)):
         slots[index] = open_slot(state, numbers[index])
+
+
+@kernel
+def pin(state: State, slots: Int32s, held: bool) -> None:
+    """Keep slots open while no record names them, or let them go."""
+    for slot in slots:
+        if held:
+            state.topics[slot].references += 1
+        else:
+            release(state, slot)
 
 
 @kernel

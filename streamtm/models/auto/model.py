@@ -1,6 +1,6 @@
 """The class around `auto`'s kernels."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from streamtm.compiled.arrays import Int32s, Int64s, Ragged, Table, grown
 from streamtm.models.auto import counts, lives, merging, noise, sampler, splitting, weights
-from streamtm.models.auto.state import NO_SLOT, State
-from streamtm.models.auto.tuning import COLD_AFTER, ESTABLISHED_POSTS
-from streamtm.models.base import Labels, Model, NewWords, Records, Spec, TopWords
+from streamtm.models.auto.state import BIRTH_BITS, NO_SLOT, State
+from streamtm.models.auto.tuning import COLD_AFTER
+from streamtm.models.base import LEADING_LANE, RETIRED, Fold, Labels, Model, NewWords, Records, Spec, TopWords
 
-_BIRTH_BITS = 40  # the founding partition stands above them in a topic's number
 _SPARE_POSTS, _SPARE_TOKENS = 2048, 32_768
 # What is stored of a topic besides its posts.
 _NOTES = {
@@ -31,6 +30,7 @@ class Auto(Model):
 
     def __init__(self, spec: Spec) -> None:
         self.state = State.empty(spec)
+        self._lane = spec.lane
         self._word_hashes = np.zeros(0, np.uint64)
         self._stem_hashes = np.zeros(0, np.uint64)
         self._row_count = self._spare_posts = self._spare_tokens = 0
@@ -52,11 +52,35 @@ class Auto(Model):
         sampler.arrive(self._with_room(words), records, labels)
         return records, labels
 
-    def add(self, records: Records) -> None:
-        counts.count_records(self._with_room(records.words), records, 1)
+    def add(self, records: Records, lane: int = LEADING_LANE) -> None:
+        self._in_lane(lane, counts.count_records, records, 1)
 
-    def remove(self, records: Records) -> None:
-        counts.count_records(self._with_room(records.words), records, -1)
+    def remove(self, records: Records, lane: int = LEADING_LANE) -> None:
+        self._in_lane(lane, counts.count_records, records, -1)
+
+    def fold(self, change: Fold) -> None:
+        from streamtm.models.auto.peers import follow_moves
+
+        # A topic may lose its last post before it gains the next.
+        named = np.concatenate([change.after.choices.values, change.added.choices.values])
+        lives.pin(self.state, named, True)
+        self.remove(change.gone, change.lane)
+        self._in_lane(change.lane, follow_moves, change.before, change.after.choices.values)
+        self.add(change.added, change.lane)
+        lives.pin(self.state, named, False)
+        if len(change.added.choices.values):
+            self._lead(change.added)
+
+    def merge(self, pairs: Int64s) -> None:
+        from streamtm.models.auto.peers import merge_pairs
+
+        slots = self._opened_slots(pairs.ravel())
+        lives.pin(self.state, slots, True)
+        merge_pairs(self._make_room(len(slots), 0), slots)
+        lives.pin(self.state, slots, False)
+
+    def follow_leader(self, state: Mapping[str, bytes]) -> None:
+        self._import_notes("themes", state)
 
     def resample(self, records: Records, recent: bool) -> tuple[Records, int]:
         return records, sampler.resample(self._with_room(records.words), records, recent)
@@ -71,13 +95,9 @@ class Auto(Model):
 
     def review(self, records: Records) -> None:
         splitting.split_drifted(self._with_room(records.words), records, np.empty(len(records.words.starts), np.int64))
-        merging.merge_similar(self._with_room(records.words), records)
         if len(self.state.meaning.post):
             noise.measure_noise(self.state, records.words)
-        if self.state.themes:
-            from streamtm.models.auto.themes import regroup_if_due
-
-            regroup_if_due(self.state, self._stem_hashes)
+        self._lead(records)
 
     def settle(self) -> None:
         weights.refresh_weights(self.state if self._row_count else self._make_room(0, 0))
@@ -94,7 +114,7 @@ class Auto(Model):
         return uses
 
     def topic_id(self, number: int) -> str:
-        return f"{number >> _BIRTH_BITS}-{number & ((1 << _BIRTH_BITS) - 1)}"
+        return f"{number >> BIRTH_BITS}-{number & ((1 << BIRTH_BITS) - 1)}"
 
     def topic_sizes(self) -> tuple[Int64s, Int64s]:
         topics = self.state.topics
@@ -120,20 +140,15 @@ class Auto(Model):
     def import_choices(self, words: Ragged, stored: NDArray[np.integer]) -> Ragged:
         if len(stored) != len(words.starts) - 1:
             raise ValueError("the posts and their topics differ in number")
-        numbers, places = np.unique(stored.astype(np.int64), return_inverse=True)
-        slots = self._slots_of(numbers)
-        opened = np.zeros(np.count_nonzero(slots == NO_SLOT), np.int64)
-        lives.open_slots(self._make_room(len(opened), 0), numbers[slots == NO_SLOT], opened)
-        slots[slots == NO_SLOT] = opened
-        return _one_each(slots[places].astype(np.int32))
+        return _one_each(self._opened_slots(stored))
 
     def export_state(self) -> dict[str, NDArray[Any]]:
         state, topics = self.state, self.state.topics[: self.state.totals["slots"][0]]
         live = topics["size"] > 0
         noted = {
             "heat": live & (topics["heat"] > 0) & (topics["heated_at"] > state.stream["tick"][0] - COLD_AFTER),
-            "established": live & topics["established"] & (topics["size"] < ESTABLISHED_POSTS),
-            "themes": live & bool(state.themes),
+            "established": live & topics["established"] & (self._lane == LEADING_LANE),
+            "themes": live & bool(state.themes and self._lane == LEADING_LANE),
         }
         notes = {name: topics[noted[name]][list(kind.names or ())].astype(kind) for name, kind in _NOTES.items()}
         ordered = {name: rows[np.argsort(rows["number"])] for name, rows in notes.items()}
@@ -142,10 +157,46 @@ class Auto(Model):
     def import_state(self, state: Mapping[str, bytes]) -> None:
         self.state.random[:] = np.frombuffer(state["random"], np.uint64)
         self.state.stream[:] = np.frombuffer(state["stream"], self.state.stream.dtype)
-        for name, kind in _NOTES.items():
-            notes = np.frombuffer(state[name], kind)
-            for field in (kind.names or ())[1:]:
-                self.state.topics[field][self._slots_of(notes["number"])] = notes[field]
+        self._import_notes("heat", state)
+        self._import_notes("themes", state)
+        # Other workers may have let a topic's last posts go while no one led.
+        gone = self._import_notes("established", state)
+        events, count = self._make_room(len(gone), 0).events, len(gone)
+        events["kind"][:count], events["topic"][:count], events["other"][:count] = RETIRED, gone, gone
+        self.state.totals["events"] = count
+
+    def _import_notes(self, name: str, state: Mapping[str, bytes]) -> Int64s:
+        """Return the noted topics that have no slot."""
+        notes: Table = np.frombuffer(state[name], _NOTES[name])
+        slots = self._slots_of(notes["number"])
+        for field in notes.dtype.names[1:]:
+            self.state.topics[field][slots[slots != NO_SLOT]] = notes[field][slots != NO_SLOT]
+        return np.asarray(notes["number"][slots == NO_SLOT])
+
+    def _lead(self, records: Records) -> None:
+        if self._lane == LEADING_LANE:
+            merging.merge_similar(self._with_room(records.words), records)
+            if self.state.themes:
+                from streamtm.models.auto.themes import regroup_if_due
+
+                regroup_if_due(self.state, self._stem_hashes)
+
+    def _in_lane(self, lane: int, step: Callable[[State, Records, Any], None], records: Records, how: Any) -> None:
+        state = self._with_room(records.words)
+        if lane == self._lane:
+            step(state, records, how)
+        else:
+            state.totals["lane"], state.totals["has_peers"] = lane, True
+            step(state, records, how)
+            state.totals["lane"] = self._lane
+
+    def _opened_slots(self, topics: NDArray[np.integer]) -> Int32s:
+        numbers, places = np.unique(topics.astype(np.int64), return_inverse=True)
+        slots = self._slots_of(numbers)
+        opened = np.zeros(np.count_nonzero(slots == NO_SLOT), np.int64)
+        lives.open_slots(self._make_room(len(opened), 0), numbers[slots == NO_SLOT], opened)
+        slots[slots == NO_SLOT] = opened
+        return slots[places].astype(np.int32)
 
     def _with_room(self, words: Ragged) -> State:
         """Room is made for many calls at once, because looking at every array takes as long as a few posts."""

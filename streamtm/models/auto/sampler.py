@@ -4,6 +4,7 @@ import math
 
 from streamtm.compiled.arrays import Ragged, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
+from streamtm.models.auto.copies import slot_in_any_lane
 from streamtm.models.auto.counts import (
     copies_in_hand,
     count_in_topic,
@@ -14,11 +15,11 @@ from streamtm.models.auto.counts import (
     take_post,
     weigh_if_new,
 )
-from streamtm.models.auto.lives import establish_if_grown, found_topic, resolve
+from streamtm.models.auto.lives import announce, establish_if_grown, found_topic, leads, resolve
 from streamtm.models.auto.merging import merge
 from streamtm.models.auto.scoring import Choice, burst_term, choose_topic, full_score, heat_of, odds_of, query_for
 from streamtm.models.auto.state import NO_SLOT, State
-from streamtm.models.base import NO_TOPIC, Labels, Records
+from streamtm.models.base import MERGED, NO_TOPIC, Labels, Records
 
 
 @kernel
@@ -36,7 +37,9 @@ def arrive(state: State, records: Records, labels: Labels) -> None:
             weigh_if_new(state, post)
             count_in_window(state, post, 1)
             choice = choose_topic(state, query_for(state, post, NO_SLOT, True), -math.inf)
-            slot, confidence = choice.slot or found_topic(state, choice.nearest), choice.confidence
+            slot = slot_in_any_lane(state.copies, state.totals[0].content) if state.totals[0].has_peers else NO_SLOT
+            slot = resolve(state, slot) or choice.slot or found_topic(state, choice.nearest)
+            confidence = choice.confidence
             _learn_habits(state, choice, slot)
             count_in_topic(state, post, slot, 1)
         copies.content, copies.slot = state.totals[0].content, slot
@@ -73,15 +76,17 @@ def resample(state: State, records: Records, recent: bool) -> int:
         own_score, alone, slot = full_score(state, query, own), state.topics[own].posts == 1, own
         # Most posts fit so well that no search is needed. Copies stay together: they move only as a topic.
         if own_score < query.threshold + state.tuning.stay and (
-            alone or state.copies[copies_in_hand(state)].count == 1
+            (alone and leads(state)) or state.copies[copies_in_hand(state)].count == 1
         ):
             choice = choose_topic(state, query, own_score)
             slot = choice.slot or (own if alone else found_topic(state, choice.nearest))
         if slot != own:
             moves += 1
-            if alone:
+            if alone and leads(state):
                 merge(state, own, slot)
             else:
+                if alone:
+                    announce(state, MERGED, own, slot)
                 move_post(state, post, own, slot)
         if slot != choices[index]:
             rename(state, choices, index, slot)

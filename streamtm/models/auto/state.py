@@ -1,6 +1,6 @@
 """The arrays of the `auto` model.
 
-It counts stems, each once a post, and counts the copies of a post as one. A topic lives in a slot, which
+It counts stems, each once a post, and counts a lane's copies of a post as one. A topic lives in a slot, which
 is local to the process and is reused; its number is neither. Every sum that is kept up to date is an
 integer, so that it is the same in whatever order the posts were added.
 """
@@ -19,12 +19,13 @@ from streamtm.models.base import Spec, event_table
 from streamtm.models.draws import seeded
 
 NO_SLOT = 0  # slot 0 is never used, so a free cell of a sparse row can stand for "no topic"
+BIRTH_BITS = 40  # the founding lane stands above them in a topic's number
 
 # What the model has learned about the stream as a whole. It is stored.
 _STREAM = {
     "arrivals": np.int64,
     "tick": np.int64,  # arrivals that were no copies
-    "births": np.int64,
+    "births": np.int64,  # the number of the next topic
     "topic_level": np.int64,  # the number of topics and of posts, as frozen for the weights
     "post_level": np.int64,
     "reviews_to_themes": np.int64,
@@ -44,7 +45,9 @@ _TOTALS = {
     "events": np.int64,
     "visit": np.int64,
     "salt": np.uint64,
-    "content": np.uint64,  # the hash of the post in hand
+    "content": np.uint64,  # the hash of the post in hand, plus its lane
+    "lane": np.uint64,  # of the posts in hand
+    "has_peers": np.bool_,
 }
 _WORD = {"stem": np.int32, "uses": np.int32}
 _STEM = {
@@ -66,7 +69,7 @@ _TOPIC = {
     "tokens": np.int64,
     "heat": np.float64,
     "size": np.int32,  # posts, with their copies
-    "references": np.int32,  # records and merged slots that name this one
+    "references": np.int32,  # records, merged slots and pins that name this one
     "into": np.int32,  # the slot that this one was merged into, or the next free one
     "theme": np.int32,
     "established": np.bool_,
@@ -103,10 +106,11 @@ class State(NamedTuple):
         stream["fresh"] = 0.05
         # No result depends on the salt. It keeps anyone from writing two posts that pass for copies.
         totals["slots"], totals["salt"] = 1, secrets.randbits(64)
+        totals["lane"], stream["births"] = spec.lane, spec.lane << BIRTH_BITS
         return cls(
             tuning=Tuning(),
             themes=spec.topics or 0,
-            random=seeded(spec.seed),
+            random=seeded(spec.seed + spec.lane),
             stream=stream,
             totals=totals,
             words=table(0, **_WORD),

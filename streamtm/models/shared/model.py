@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, grown, starts_of
-from streamtm.models.base import Labels, Model, NewWords, Records, Spec, TopWords
+from streamtm.models.base import LEADING_LANE, Labels, Model, NewWords, Records, Spec, TopWords
 from streamtm.models.draws import seeded
 from streamtm.models.shared.core import Core, count_uses, label_by_words
 from streamtm.models.shared.counts import Counts
@@ -31,7 +31,7 @@ class FixedTopics(Model):
         self.topics = spec.topics
         counts = Counts.empty(spec.topics, spec.parameters["alpha"], spec.parameters["beta"], unit)
         mixture = aligned_zeros(len(counts.real))
-        self.core = Core(counts, np.zeros(0, np.int32), np.zeros(1, np.int64), seeded(spec.seed), mixture)
+        self.core = Core(counts, np.zeros(0, np.int32), np.zeros(1, np.int64), seeded(spec.seed + spec.lane), mixture)
         self.row_count = 0
         self.post_count = 0
 
@@ -70,10 +70,10 @@ class FixedTopics(Model):
         self.post_count += len(labels.topics)
         return self._sample(self._undrawn(words, self._choice_counts(words.lengths())), labels)[0], labels
 
-    def add(self, records: Records) -> None:
+    def add(self, records: Records, lane: int = LEADING_LANE) -> None:
         self._change(records, 1)
 
-    def remove(self, records: Records) -> None:
+    def remove(self, records: Records, lane: int = LEADING_LANE) -> None:
         self._change(records, -1)
 
     def resample(self, records: Records, recent: bool) -> tuple[Records, int]:
