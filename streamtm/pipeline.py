@@ -1,18 +1,20 @@
 """Posts in, messages out. A file run and a Kafka worker differ only in their sources and sinks."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from streamtm.engine.engine import Engine
-from streamtm.engine.journal import Journal, read_head
+from streamtm.engine.journal import Journal
+from streamtm.engine.reading import read_heads
 from streamtm.engine.recipe import build_engine, spec_of
+from streamtm.engine.replay import Replay
 from streamtm.errors import StreamtmError
 from streamtm.messages import Event, Snapshot
-from streamtm.models.base import NO_TOPIC, Labels
+from streamtm.models.base import LEADING_LANE, Labels
 from streamtm.posts.made_up import made_up_posts
-from streamtm.posts.record import Post
+from streamtm.posts.record import Deletion, Item, Post
 from streamtm.settings.model import MAX_WINDOW, ModelSettings
 from streamtm.text.tokenizer import Tokenizer
 from streamtm.topics.assignments import assignments_of
@@ -24,21 +26,41 @@ NO_MATCH = "no known topic fits"
 
 
 class Pipeline:
-    def __init__(self, settings: ModelSettings, stored: Mapping[str, bytes], notify: Callable[[str], None]) -> None:
-        """Go on from the `stored` records, or start afresh if there are none."""
-        head = read_head(stored)
-        self.engine, self.recipe = build_engine(settings, head, notify)
+    def __init__(
+        self,
+        settings: ModelSettings,
+        stored: Mapping[str, bytes],
+        notify: Callable[[str], None],
+        *,
+        events: bool = True,
+        lanes: Sequence[int] = (LEADING_LANE,),
+        shared: bool = False,
+    ) -> None:
+        """Go on from the `stored` records, or start afresh if there are none.
+
+        `events` says whether they have somewhere to go. `lanes` and `shared` are as for `Window`.
+        """
+        heads = read_heads(stored)
+        latest = max(heads.values(), key=lambda head: head.now, default=None)
+        self.engine, self.recipe = build_engine(settings, latest, notify, lanes, shared)
         self._spec = spec_of(self.recipe, settings.seed, self.engine.embedding)
         self.journal = Journal(self.engine, self.recipe)
-        self.bookmark = head.bookmark if head else None
+        self.replay = Replay(self.engine, self.journal)
         self.tokenize = Tokenizer()
-        if head:
-            self.journal.restore(head, stored)
+        if heads:
+            self.replay.restore(heads, stored)
 
-    def learn(self, posts: Sequence[Post]) -> list[dict[str, Any]]:
-        """Return an assignment for each post."""
-        labels = self.engine.learn(posts, self.tokenize([post.text for post in posts]))
-        return assignments_of(self.engine.model, posts, labels, NO_WORDS)
+    def learn(self, items: Sequence[Item]) -> list[dict[str, Any]]:
+        """Return an assignment for each post, and none for a deletion."""
+        return assignments_of(self.engine.model, *self.label_and_learn(items), NO_WORDS)
+
+    def label_and_learn(self, items: Sequence[Item]) -> tuple[Sequence[Post], Labels]:
+        """Return the posts among the items, and their labels."""
+        labels = self.engine.learn(items, self.tokenize([item.text for item in items]))
+        if Deletion not in set(map(type, items)):
+            return cast(Sequence[Post], items), labels
+        is_post = np.array([isinstance(item, Post) for item in items])
+        return [item for item in items if isinstance(item, Post)], labels.select(is_post)
 
     def predict(self, posts: Sequence[Post]) -> list[dict[str, Any]]:
         labels = self.engine.infer(self.tokenize([post.text for post in posts]))
@@ -64,22 +86,26 @@ class BatchFit:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
-        self._stream_window, pipeline.engine.window = pipeline.engine.window, 2 * MAX_WINDOW
+        self._limits = pipeline.engine.window, pipeline.engine.max_age
+        pipeline.engine.window, pipeline.engine.max_age = 2 * MAX_WINDOW, None
         self._posts: list[Post] = []
-        self._has_words: list[bool] = []
 
-    def add(self, posts: Sequence[Post]) -> None:
-        engine = self._pipeline.engine
-        if engine.post_count + len(posts) > MAX_WINDOW:
+    def add(self, items: Sequence[Item]) -> None:
+        if self._pipeline.engine.held.taken + len(items) > MAX_WINDOW:
             raise StreamtmError(f"a batch fit takes up to {MAX_WINDOW:,} posts; `streamtm run` has no limit")
-        labels = engine.learn(posts, self._pipeline.tokenize([post.text for post in posts]))
-        self._posts += posts
-        self._has_words += (labels.topics[:, 0] != NO_TOPIC).tolist()
+        self._posts += self._pipeline.label_and_learn(items)[0]
 
     def finish(self) -> list[dict[str, Any]]:
         """Return the final assignments. A stream that goes on from here has its usual window."""
         engine, model = self._pipeline.engine, self._pipeline.engine.model
-        engine.window = self._stream_window
-        by_block = [model.label(block.records) for block in engine.blocks.values()]
-        labels = Labels.blank(len(self._posts), model.leading).filled(np.flatnonzero(self._has_words), by_block)
-        return assignments_of(model, self._posts, labels, NO_WORDS)
+        engine.window, engine.max_age = self._limits
+        labels = Labels.blank(len(self._posts) + 1, model.leading)  # the last row takes a stored state's posts
+        unlabelled = {id(post): place for place, post in enumerate(self._posts)}
+        for block in engine.blocks.values():
+            places = np.array([unlabelled.pop(id(post), -1) for post in block.posts], np.int64)
+            labels.filled(places, [model.label(block.records)])
+        # Repeats, reposts, and posts that were edited or deleted.
+        others = list(unlabelled.values())
+        inferred = engine.infer(self._pipeline.tokenize([self._posts[place].text for place in others]))
+        labels.filled(np.array(others, np.int64), [inferred])
+        return assignments_of(model, self._posts, labels.select(slice(-1)), NO_WORDS)

@@ -13,7 +13,7 @@ import numpy as np
 from streamtm.models.registry import model_class
 from streamtm.pipeline import Pipeline
 from streamtm.posts.made_up import made_up_posts
-from streamtm.posts.record import Post
+from streamtm.posts.record import Deletion, Post, Repost
 from streamtm.settings.model import ModelSettings
 
 STREAMTM = [sys.executable, "-m", "streamtm"]
@@ -47,8 +47,8 @@ def as_json_lines(posts):
     return msgspec.json.Encoder().encode_lines(posts)
 
 
-def pipeline(stored=None, **settings):
-    return Pipeline(ModelSettings(**settings), stored or {}, print)
+def pipeline(stored=None, options=None, **settings):
+    return Pipeline(ModelSettings(**settings), stored or {}, print, **options or {})
 
 
 def apply_changes(stored, changes):
@@ -74,6 +74,20 @@ def noisy_posts(count, seed=0):
     return posts
 
 
+def with_edits_and_deletions(posts, seed=0):
+    """Give the posts keys, and mix in deletions, edits, repeats and reposts of recent ones."""
+    chance, items = random.Random(seed), []
+    for number, post in enumerate(posts):
+        post.key = post.id
+        items.append(post)
+        if chance.random() < 0.15:
+            old = posts[max(0, number - int(chance.expovariate(0.01)))]
+            deletion = Deletion(id=old.id, key=old.key, final=chance.random() < 0.5)
+            edit = Post(id=old.id, key=old.key, text=post.text, time=post.time)
+            items.append(chance.choice([deletion, deletion, edit, old, Repost(id="again", text=old.text)]))
+    return items
+
+
 def write_vectors(path, posts):
     """A GloVe file in which words with the same first letter are alike."""
     words = sorted({word for post in pipeline().tokenize([post.text for post in posts]).to_lists() for word in post})
@@ -85,9 +99,16 @@ def write_vectors(path, posts):
     return path
 
 
-def model_options(name, vectors):
+def model_settings(name, vectors):
     kind = model_class(name)
-    return ["--model", name, *["--topics", 12] * kind.needs_topics, *["--vectors", vectors] * kind.needs_vectors]
+    return {
+        "model": name,
+        **dict([("topics", 12)] * kind.needs_topics + [("vectors", str(vectors))] * kind.needs_vectors),
+    }
+
+
+def model_options(name, vectors):
+    return [part for key, value in model_settings(name, vectors).items() for part in (f"--{key}", value)]
 
 
 def eventually(condition, seconds=120):

@@ -75,7 +75,7 @@ def test_batches_and_restarts_change_nothing(settings, seed):
             run = pipeline(stored)
     assert (assignments, events) == expected
     assert run.snapshot(1000) == whole.snapshot(1000)
-    assert sum(key.startswith("posts/") for key in stored) == len(run.engine.blocks)
+    assert sum(key.startswith("0/posts/") for key in stored) == len(run.engine.blocks)
 
 
 def test_a_post_without_words_gets_a_reason_and_is_not_kept():
@@ -107,7 +107,7 @@ def test_damage_to_any_record_is_refused(stored):
 
 def test_a_later_format_is_refused(stored):
     with pytest.raises(StateError, match="format version 99"):
-        pipeline(stored | {"head": b"\x63" + stored["head"][1:]})
+        pipeline(stored | {"0/head": b"\x63" + stored["0/head"][1:]})
 
 
 def test_another_model_is_refused(stored):

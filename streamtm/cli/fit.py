@@ -21,7 +21,7 @@ def fit(settings: FitSettings, files: tuple[str, ...]) -> None:
     with local_run(settings, settings.state, files) as local:
         started, batch_fit, copied = time.monotonic(), BatchFit(local.pipeline), []
         for decoded in source:
-            batch_fit.add(decoded.posts)
+            batch_fit.add(decoded.items)
             copied += decoded.copied
         with progress_bar(settings.sweeps, not settings.quiet) as advance:
             for sweep in range(1, settings.sweeps + 1):

@@ -1,30 +1,59 @@
 """A run of consecutive posts: the unit that is rejuvenated, stored and forgotten."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-from streamtm.models.base import Records
+import numpy as np
+
+from streamtm.compiled.arrays import Table
+from streamtm.models.base import Labels, Records
 from streamtm.posts.record import Post
 
+# A stamp is a post's place in the stream. Workers move their counters past each other's (a Lamport clock).
+ARRIVAL = np.dtype([("stamp", "<i8"), ("topic", "<i8"), ("confidence", "<f4")])
 
-@dataclass(slots=True)
+
+def arrivals_of(labels: Labels, first_stamp: int) -> Table:
+    arrivals = np.empty(len(labels.topics), ARRIVAL)
+    arrivals["stamp"] = np.arange(first_stamp, first_stamp + len(arrivals))
+    arrivals["topic"], arrivals["confidence"] = labels.topics[:, 0], labels.weights[:, 0]
+    return arrivals
+
+
+@dataclass(slots=True, eq=False)
 class Block:
+    lane: int
     number: int
-    posts: list[Post]
+    start: int  # the first stamp
+    taken: int  # the places in the window that it takes: a deleted post leaves a gap
+    keys: list[str]
+    arrivals: Table  # what each post was assigned
     records: Records
-    # (topic, into) for each merge made as this block was closed. No later block can name those topics,
-    # so the pairs are needed exactly as long as the block is.
-    merges: list[tuple[int, int]] = field(default_factory=list)
+    _posts: list[Post] | Callable[[], list[Post]]
 
-    def extend(self, posts: list[Post], records: Records) -> None:
-        self.posts += posts
+    @property
+    def posts(self) -> list[Post]:
+        """Those of a stored block are decoded only on need, and most never are."""
+        return self._posts() if callable(self._posts) else self._posts
+
+    def extend(self, posts: list[Post], keys: list[str], arrivals: Table, records: Records) -> None:
+        self.taken += len(posts)
+        self._posts = self.posts + posts
+        self.keys += keys
+        self.arrivals = np.concatenate([self.arrivals, arrivals])
         self.records = Records.join([self.records, records])
 
+    def with_records(self, records: Records) -> "Block":
+        return replace(self, records=records)
 
-def aliases_from(merges_by_block: Sequence[Sequence[tuple[int, int]]]) -> dict[int, int]:
-    """Map each merged topic to the one that it ended up in, newest merge first."""
-    aliases: dict[int, int] = {}
-    for merges in reversed(merges_by_block):
-        for topic, into in reversed(merges):
-            aliases[topic] = aliases.get(into, into)
-    return aliases
+    def stamp_of(self, key: str) -> int:
+        return int(self.arrivals["stamp"][self.keys.index(key)])
+
+    def take_out(self, key: str) -> Records:
+        """Return the record of the post that was taken out."""
+        place = self.keys.index(key)
+        record, others = self.records.cut(place, place + 1), np.arange(len(self.keys)) != place
+        self._posts = self.posts
+        del self._posts[place], self.keys[place]
+        self.arrivals, self.records = self.arrivals[others], self.records.select(others)
+        return record

@@ -1,22 +1,23 @@
-"""The window is the model: this decides which posts a model holds, and when each is sampled again.
+"""The window is the model: this decides when posts enter it, and when each is sampled again.
 
-All work besides arrival happens as a block is closed. Blocks are cut by counting posts, so the result
-does not depend on how the posts fell into batches.
+All work besides arrival and deletion happens as a block is closed. Blocks are cut by counting posts, so the
+result does not depend on how the posts fell into batches.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from streamtm.compiled.arrays import Ragged
-from streamtm.engine.block import Block, aliases_from
+from streamtm.engine.block import Block, arrivals_of
+from streamtm.engine.lane import FOREVER, Merge
 from streamtm.engine.lexicon import Lexicon
-from streamtm.models.base import MERGED, NO_TOPIC, Labels, Model
-from streamtm.posts.record import Post
+from streamtm.engine.window import Window
+from streamtm.models.base import LEADING_LANE, MERGED, NO_TOPIC, Labels, Model
+from streamtm.posts.record import Deletion, Item, Post
 from streamtm.text.embedding import Embedding
 from streamtm.text.vocabulary import UNKNOWN
 from streamtm.text.words import Words
@@ -31,145 +32,232 @@ class TopicEvent(NamedTuple):
     topic: int
     other: int
     time: datetime | None  # of the post that it followed
+    stamp: int  # the posts with lower ones came before it
 
 
-@dataclass
-class Clock:
-    """Where the engine stands in the stream."""
-
-    room: int  # how many more posts the open block takes
-    open_block: int = 0  # the number of the block that new posts join
-    arrivals: int = 0
-    cursor: int = 0  # the old block that was rejuvenated last
-
-
-@dataclass
-class Changes:
-    """The numbers of the blocks whose stored form is out of date."""
-
-    posts: set[int] = field(default_factory=set)
-    choices: set[int] = field(default_factory=set)
+class Deleted(NamedTuple):
+    id: str
+    cause: Deletion
 
 
 class Engine:
-    def __init__(self, model: Model, window: int, rejuvenate: float, embedding: Embedding | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        window: int,
+        rejuvenate: float,
+        embedding: Embedding | None = None,
+        *,
+        max_age: timedelta | None = None,
+        lanes: Sequence[int] = (LEADING_LANE,),
+        shared: bool = False,
+    ) -> None:
         self.model = model
         self.window = window
         self.rejuvenate = rejuvenate
+        self.max_age = max_age
         self.embedding = embedding
         self._lexicon = Lexicon(model, embedding)
         self.vocabulary = self._lexicon.vocabulary
-        self.blocks: dict[int, Block] = {}  # oldest first
-        self.first_block = 0
-        self.clock = Clock(room=self._block_size(0))
-        self.changes = Changes()
-        self.post_count = 0
+        self.held = Window(model, lanes, shared)
+        self._lane = self.held.own
+        self.blocks, self.clock = self._lane.blocks, self._lane.clock  # of the lane that new posts join
+        self.clock.room = self.block_size()
+        self.leads = self._lane.number == LEADING_LANE
+        self.on_close: Callable[[Block], None] | None = None  # the leader calls it with every lane's full blocks
         self.resampled = 0
         self.moved = 0
-        self._events: list[TopicEvent] = []
+        self._events: list[TopicEvent | Deleted] = []
+        self._words_may_be_unused = shared
+
+    @property
+    def post_count(self) -> int:
+        return self.held.post_count
+
+    @property
+    def arrivals(self) -> int:
+        return sum(lane.clock.arrivals for lane in self.held.lanes.values())
 
     @property
     def word_count(self) -> int:
         return int(np.count_nonzero(self.model.word_uses()))
 
-    def learn(self, posts: Sequence[Post], words: Words) -> Labels:
+    def learn(self, items: Sequence[Item], words: Words) -> Labels:
         """Give each post a topic, and learn from it. Posts with no words get none and are not kept."""
-        rows = self.intern(words)
-        usable = np.flatnonzero(rows.lengths())
-        kept = list(posts) if len(usable) == len(posts) else [posts[index] for index in usable.tolist()]
-        rows, parts, start = rows.without_empty(), [], 0
-        while start < len(kept):
-            stop = min(len(kept), start + self.clock.room)
-            parts.append(self._arrive(kept[start:stop], rows.cut(start, stop)))
-            start = stop
-        if self.first_block > 0:
-            self._lexicon.reclaim()
-        return Labels.blank(len(posts), self.model.leading).filled(usable, parts)
+        rows, keys = self.intern(words), [item.key for item in items]
+        posts, labels, start = cast(list[Post], items), Labels.blank(len(items), self.model.leading), 0
+        for place in self._unusual(items, keys):
+            self._learn_new(posts, keys, rows, labels, start, place)
+            known = self._handle(items[place], rows, place)
+            if known:
+                labels.filled(np.array([place]), [known])
+            start = place + 1 if known or isinstance(items[place], Deletion) else place
+        self._learn_new(posts, keys, rows, labels, start, len(items))
+        self.reclaim_words()
+        return labels
 
     def infer(self, words: Words, leading: int | None = None) -> Labels:
         """Give each post a topic without learning from it. Posts with no known word get none."""
-        rows = self._lexicon.look_up(words)
-        labels = self.model.infer(rows, leading or self.model.leading)
+        return self._infer(self._lexicon.look_up(words), leading or self.model.leading)
+
+    def sweep(self) -> None:
+        """Sample every post in the window again: one iteration of a batch fit."""
+        time = self.latest_time()
+        for block in self.blocks.values():
+            self._resample(block.number, recent=False)
+            self.model.review(block.records)
+            self._lane.changed_choices.add(block.number)
+            self.settle()
+            self.note_events(lambda _: time)
+
+    def intern(self, words: Words) -> Ragged:
+        return self._lexicon.intern(words)
+
+    def reclaim_words(self) -> None:
+        if self._words_may_be_unused:
+            self._lexicon.reclaim()
+
+    def take_events(self) -> list[TopicEvent | Deleted]:
+        events, self._events = self._events, []
+        return events
+
+    def aliases(self) -> dict[int, int]:
+        """Map each merged topic to the one that it ended up in, newest merge first."""
+        aliases: dict[int, int] = {}
+        for topic, into in reversed(self.held.merged.items()):
+            aliases[topic] = aliases.get(into, into)
+        return aliases
+
+    def latest_time(self) -> datetime | None:
+        return next((block.posts[-1].time for block in self.held.blocks(newest_first=True) if block.keys), None)
+
+    def block_size(self) -> int:
+        # Small blocks at first, while each rejuvenation matters most, and wherever the window is small.
+        size = self.held.taken if self.max_age else self.window
+        return min(BLOCK_POSTS, max(_FIRST_BLOCK_POSTS, self.arrivals // 8), max(1, min(size, self.window) // 8))
+
+    def settle(self) -> None:
+        self.model.settle()
+        unfinished = self.blocks.get(self.clock.open_block)
+        self.clock.settled = len(unfinished.keys) if unfinished else 0
+
+    def evict(self) -> None:
+        self._words_may_be_unused |= self.held.evict(self.window - self.clock.room, self.max_age)
+
+    def note_events(self, time_at: Callable[[int], datetime | None] | None = None) -> None:
+        """Take the model's events. `time_at` is given how many posts have arrived since one of them."""
+        events = self.model.take_events().tolist()
+        time = self.latest_time() if events and not time_at else None
+        for kind, topic, other, arrivals in events:
+            since = self.clock.arrivals - arrivals if time_at else 0
+            if kind == MERGED:
+                self._lane.merges.entries.append(Merge(topic, other, self.held.now))
+            if self.leads:
+                if kind == MERGED:
+                    self.held.merged[topic] = other
+                stamp = self.held.now - since
+                self._events.append(TopicEvent(kind, topic, other, time_at(since) if time_at else time, stamp))
+
+    def _unusual(self, items: Sequence[Item], keys: list[str]) -> list[int]:
+        """Return the places of the items that may be something other than a new post."""
+        held, requested, distinct = self.held.index.blocks, self.held.requested, set(keys)
+        all_differ = len(distinct) == len(keys) or len(distinct) - 1 == len(keys) - keys.count("")
+        all_new = held.keys().isdisjoint(distinct) and requested.keys().isdisjoint(distinct)
+        if all_differ and all_new and set(map(type, items)) == {Post}:
+            return []
+        places, seen = [], set()
+        for place, key in enumerate(keys):
+            if type(items[place]) is not Post or (key and (key in seen or key in held or key in requested)):
+                places.append(place)
+            seen.add(key)
+        return places
+
+    def _handle(self, item: Item, rows: Ragged, place: int) -> Labels | None:
+        """Carry out a deletion, or clear the way for an edit. Return the label of a post that is not to be kept."""
+        held, self._words_may_be_unused = self.held, True
+        if isinstance(item, Deletion):
+            if not item.silent:
+                members = [(key, held.holder_of(key)) for key in held.index.named_by(item.key) if key != item.key]
+                ids = [block.posts[block.keys.index(key)].id for key, block in members if block]
+                self._events += [Deleted(post_id, item) for post_id in ids or [item.id]]
+            self._delete(item, final=item.final)
+        elif type(item) is not Post or held.requested.get(item.key) == FOREVER:
+            return self._infer(self._lexicon.only_used(rows.cut(place, place + 1)), self.model.leading)
+        elif block := held.holder_of(item.key):
+            earlier = block.keys.index(item.key)
+            if block.posts[earlier].text == item.text:
+                return self.model.label(block.records.cut(earlier, earlier + 1))
+            self._delete(item, final=False)
+        return None
+
+    def _delete(self, item: Item, *, final: bool) -> None:
+        if item.key and self.held.delete(item.key, final=final):
+            self.settle()
+            self.note_events(lambda _: item.time)
+
+    def _infer(self, rows: Ragged, leading: int) -> Labels:
+        labels = self.model.infer(rows, leading)
         known_before = np.append(0, np.cumsum(rows.values != UNKNOWN))[rows.starts]
         strangers = known_before[1:] == known_before[:-1]
         labels.topics[strangers], labels.weights[strangers] = NO_TOPIC, 0.0
         return labels
 
-    def sweep(self) -> None:
-        """Sample every post in the window again: one iteration of a batch fit."""
-        for block in self.blocks.values():
-            self._resample(block.number, recent=False)
-            self.model.review(block.records)
-            self.changes.choices.add(block.number)
-            self.model.settle()
-            self._note_events(self.blocks[self.first_block + len(self.blocks) - 1])
+    def _learn_new(
+        self, posts: list[Post], keys: list[str], rows: Ragged, labels: Labels, start: int, stop: int
+    ) -> None:
+        if start == stop:
+            return
+        if stop - start < len(posts):
+            posts, keys, rows = posts[start:stop], keys[start:stop], rows.cut(start, stop)
+        usable = np.flatnonzero(rows.lengths())
+        if len(usable) < len(posts):
+            places, rows = usable.tolist(), rows.without_empty()
+            posts, keys = [posts[place] for place in places], [keys[place] for place in places]
+        parts, first = [], 0
+        while first < len(posts):
+            last = min(len(posts), first + self.clock.room)
+            parts.append(self._arrive(list(posts[first:last]), keys[first:last], rows.cut(first, last)))
+            first = last
+        labels.filled(start + usable, parts)
 
-    def intern(self, words: Words) -> Ragged:
-        return self._lexicon.intern(words)
-
-    def take_events(self) -> list[TopicEvent]:
-        events, self._events = self._events, []
-        return events
-
-    def aliases(self) -> dict[int, int]:
-        return aliases_from([block.merges for block in self.blocks.values()])
-
-    def _arrive(self, posts: list[Post], rows: Ragged) -> Labels:
-        clock = self.clock
+    def _arrive(self, posts: list[Post], keys: list[str], rows: Ragged) -> Labels:
+        clock, held, count = self.clock, self.held, len(posts)
         records, labels = self.model.arrive(rows)
+        arrivals = arrivals_of(labels, held.now)
         if block := self.blocks.get(clock.open_block):
-            block.extend(posts, records)
+            block.extend(posts, keys, arrivals, records)
         else:
-            block = self.blocks[clock.open_block] = Block(clock.open_block, posts, records)
-        self.changes.posts.add(block.number)
-        self.changes.choices.add(block.number)
-        self.post_count += len(posts)
-        clock.arrivals += len(posts)
-        clock.room -= len(posts)
-        if clock.room == 0:
+            block = Block(self._lane.number, clock.open_block, held.now, count, keys, arrivals, records, posts)
+            self.blocks[block.number] = block
+        held.index.enter(keys, block)
+        self._lane.touch(block)
+        held.now, held.post_count, held.taken = held.now + count, held.post_count + count, held.taken + count
+        clock.arrivals += count
+        clock.room -= count
+        if is_full := clock.room == 0:
             self._rejuvenate(block)
             self.model.review(block.records)
-            self._open_next_block()
-        self._note_events(block)
+            clock.open_block, clock.room = clock.open_block + 1, self.block_size()
+            self.evict()
+            self.settle()
+        self.note_events(lambda since: posts[-1 - since].time)
+        if is_full and self.on_close and self.leads:
+            self.on_close(block)
         return labels
 
     def _rejuvenate(self, newest: Block) -> None:
-        """Spend half of the budget on the newest blocks, and half on a cursor over the whole window."""
+        """Spend half of the budget on the newest blocks, and half on a cursor over the whole lane."""
         clock, rate = self.clock, self.rejuvenate / 2
         for turn in range(math.floor((newest.number + 1) * rate) - math.floor(newest.number * rate)):
             self._resample(newest.number - turn % min(_RECENT_BLOCKS, len(self.blocks)), recent=True)
             # Backwards: at one block for each new one, a forward cursor would never leave its place.
-            clock.cursor = clock.cursor - 1 if clock.cursor > self.first_block else newest.number
+            clock.cursor = clock.cursor - 1 if clock.cursor > self._lane.first_block else newest.number
             self._resample(clock.cursor, recent=newest.number - clock.cursor < _RECENT_BLOCKS)
 
     def _resample(self, number: int, recent: bool) -> None:
         block = self.blocks[number]
         block.records, moved = self.model.resample(block.records, recent)
-        self.resampled += len(block.posts)
+        self.resampled += len(block.keys)
         self.moved += moved
         if moved:
-            self.changes.choices.add(number)
-
-    def _open_next_block(self) -> None:
-        self.clock.open_block += 1
-        self.clock.room = self._block_size(self.clock.arrivals)
-        while self.post_count + self.clock.room > self.window:
-            oldest = self.blocks.pop(self.first_block)
-            self.model.remove(oldest.records)
-            self.post_count -= len(oldest.posts)
-            self.changes.posts.discard(oldest.number)
-            self.changes.choices.discard(oldest.number)
-            self.first_block += 1
-        self.model.settle()
-
-    def _block_size(self, arrivals: int) -> int:
-        # Small blocks at first, while each rejuvenation matters most, and wherever the window is small.
-        return min(BLOCK_POSTS, max(_FIRST_BLOCK_POSTS, arrivals // 8), max(1, self.window // 8))
-
-    def _note_events(self, newest: Block) -> None:
-        for kind, topic, other, arrivals in self.model.take_events().tolist():
-            time = newest.posts[arrivals - self.clock.arrivals - 1].time
-            self._events.append(TopicEvent(kind, topic, other, time))
-            if kind == MERGED:
-                newest.merges.append((topic, other))
-                self.changes.choices.add(newest.number)
+            self._lane.changed_choices.add(number)

@@ -1,17 +1,18 @@
 """The stored records, and their bytes. docs/state.md describes the format."""
 
 import zlib
-from datetime import datetime
-from typing import TypeVar
+from datetime import datetime, timedelta
+from typing import NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from streamtm.engine.engine import Clock
+from streamtm.engine.lane import Clock
 from streamtm.errors import StateError
 
 FORMAT_VERSION = 1
+HEAD = "head"
 
 T = TypeVar("T")
 
@@ -25,6 +26,10 @@ class Recipe(msgspec.Struct, frozen=True):
     vectors: str | None = None
     vectors_fingerprint: str | None = None
 
+    def essence(self) -> "Recipe":
+        """Vectors may move."""
+        return msgspec.structs.replace(self, vectors=None)
+
 
 class Bookmark(msgspec.Struct, frozen=True):
     """How far a Kafka topic has been read: the next offset of each partition."""
@@ -33,15 +38,26 @@ class Bookmark(msgspec.Struct, frozen=True):
     offsets: dict[int, int]
 
 
+class Span(NamedTuple):
+    first: int = 0
+    end: int = 0
+
+
 class Head(msgspec.Struct):
+    """What a lane consists of. It is written after the lane's other records, in each of its transactions."""
+
     recipe: Recipe
     window: int
     rejuvenate: float
-    clock: Clock
-    first_block: int
-    block_count: int
-    model_records: list[str]
-    bookmark: Bookmark | None
+    max_age: timedelta | None = None
+    clock: Clock = msgspec.field(default_factory=Clock)
+    now: int = 0
+    blocks: Span = Span()
+    merges: Span = Span()
+    requests: Span = Span()
+    extras: list[str] = []
+    proposals_read: dict[int, int] = {}
+    bookmark: Bookmark | None = None
 
 
 class Integers(msgspec.Struct, array_like=True):
@@ -65,20 +81,31 @@ class SpelledWords(msgspec.Struct, array_like=True):
     counts: Integers  # for each post
     text: str  # each word, followed by U+0000
 
+    @classmethod
+    def none(cls, posts: int) -> "SpelledWords":
+        return cls(Integers(1, bytes(posts)), "")
+
+
+class StoredTexts(msgspec.Struct):
+    ids: list[str]
+    texts: list[str]
+    times: list[datetime | None]
+
 
 class StoredPosts(msgspec.Struct):
     """The part of a block that rejuvenation leaves alone."""
 
-    ids: list[str]
-    texts: list[str]
-    times: list[datetime | None]
+    start: int
+    taken: int
+    keys: list[str]
+    arrivals: bytes  # rows of ARRIVAL
     words: SpelledWords
+    texts: msgspec.Raw  # StoredTexts
 
 
 class StoredChoices(msgspec.Struct):
     choices: Integers
     promoted: SpelledWords | None
-    merges: list[tuple[int, int]]
 
 
 def encode(record: object) -> bytes:

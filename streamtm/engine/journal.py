@@ -1,37 +1,30 @@
-"""An engine as keyed records, for a folder and for the state topic alike."""
+"""Writes an engine as keyed records, for a folder and for the state topic alike."""
 
-from collections.abc import Mapping
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+import msgspec
 
-from streamtm.compiled.arrays import Ragged, starts_of
-from streamtm.engine.block import Block, aliases_from
-from streamtm.engine.engine import Changes, Engine
+from streamtm.compiled.arrays import Ragged
+from streamtm.engine.block import Block
+from streamtm.engine.engine import Engine
 from streamtm.engine.format import (
+    HEAD,
     Bookmark,
     Head,
     Integers,
     Recipe,
+    Span,
     SpelledWords,
     StoredChoices,
     StoredPosts,
-    decode,
+    StoredTexts,
     encode,
 )
-from streamtm.errors import StateError
-from streamtm.models.base import Records
-from streamtm.posts.record import Post
-from streamtm.text.words import Words, code_points
+from streamtm.engine.lane import LOG_CHUNK, Lane, Log
 
-HEAD_KEY = "head"
-
-T = TypeVar("T")
-
-
-def read_head(stored: Mapping[str, bytes]) -> Head | None:
-    return _read(stored, HEAD_KEY, Head) if stored else None
+Changes = dict[str, bytes | None]  # None deletes a key
 
 
 class Journal:
@@ -39,88 +32,90 @@ class Journal:
 
     def __init__(self, engine: Engine, recipe: Recipe) -> None:
         self._engine = engine
-        self._recipe = recipe
-        self._stored_blocks = range(0)
-        self._model_state: dict[str, bytes] = {}
+        self.recipe = recipe
+        self.heads: dict[int, Head] = {}  # of every lane, as last read or written
+        self.extras: dict[str, bytes] = {}  # the own lane's model/NAME and notes/NAME, likewise
+        self.proposals_read: dict[int, int] = {}  # by the leader: how far, in each other lane
+        self.take_notes: Callable[[], Mapping[str, bytes]] = dict  # what the engine's users want kept
 
-    def take_changes(self, bookmark: Bookmark | None = None) -> dict[str, bytes | None]:
-        """Return the records to write as one transaction, the head last. None deletes a key."""
-        engine = self._engine
-        changed, engine.changes = engine.changes, Changes()
-        records: dict[str, bytes | None] = {}
-        for number in sorted(changed.posts):
-            records[f"posts/{number}"] = encode(self._posts_of(engine.blocks[number]))
-        for number in sorted(changed.choices):
-            records[f"choices/{number}"] = encode(self._choices_of(engine.blocks[number]))
-        for number in range(self._stored_blocks.start, min(self._stored_blocks.stop, engine.first_block)):
-            records[f"posts/{number}"] = records[f"choices/{number}"] = None
-        self._stored_blocks = range(engine.first_block, engine.first_block + len(engine.blocks))
+    @property
+    def notes(self) -> dict[str, bytes]:
+        return {name.removeprefix("notes/"): value for name, value in self.extras.items() if name.startswith("notes/")}
 
-        state = {name: array.tobytes() for name, array in engine.model.export_state().items()}
-        for name, value in state.items():
-            if value != self._model_state.get(name):
-                records[f"model/{name}"] = encode(value)
-        self._model_state = state
-        records[HEAD_KEY] = encode(
-            Head(
-                recipe=self._recipe,
-                window=engine.window,
-                rejuvenate=engine.rejuvenate,
-                clock=engine.clock,
-                first_block=engine.first_block,
-                block_count=len(engine.blocks),
-                model_records=list(state),
-                bookmark=bookmark,
-            )
-        )
+    @property
+    def has_changes(self) -> bool:
+        """Whether posts have come, gone or moved, or topics were merged, since the last changes were taken."""
+        return any(lane.owned and self._is_changed(lane) for lane in self._engine.held.lanes.values())
+
+    def take_changes(self, bookmark: Bookmark | None = None) -> Changes:
+        """Return the records to write as one transaction, each lane's head after its other records."""
+        engine, records = self._engine, Changes()
+        for lane in engine.held.lanes.values():
+            is_own = lane is engine.held.own
+            if is_own or (lane.owned and self._is_changed(lane)):
+                old = self._head_of(lane)
+                head = self.heads[lane.number] = self._brought_up_to_date(old, lane)
+                changes = self._blocks_of(lane, old.blocks)
+                changes |= _chunks_of("merges", lane.merges, old.merges)
+                changes |= _chunks_of("requests", lane.requests, old.requests)
+                if is_own:
+                    changes |= self._changed_extras()
+                    head.extras, head.proposals_read = list(self.extras), dict(self.proposals_read)
+                    head.bookmark = bookmark or head.bookmark
+                changes[HEAD] = encode(head)
+                records |= {f"{lane.number}/{name}": value for name, value in changes.items()}
         return records
 
-    def restore(self, head: Head, stored: Mapping[str, bytes]) -> None:
-        """Bring a new engine to where the stored one stood."""
-        engine, model = self._engine, self._engine.model
-        engine.clock, engine.first_block = head.clock, head.first_block
-        self._stored_blocks = range(head.first_block, head.first_block + head.block_count)
-        self._model_state = {name: _read(stored, f"model/{name}", bytes) for name in head.model_records}
-        try:
-            blocks = self._read_blocks(stored)
-            model.import_state(self._model_state)
-        except (ValueError, KeyError, TypeError) as error:
-            raise StateError(f"the stored state is damaged: {error}") from error
-        engine.blocks = {block.number: block for block in blocks}
-        engine.post_count = sum(len(block.posts) for block in blocks)
-        for block in blocks:
-            if block.number != head.clock.open_block:
-                model.add(block.records)
-        model.settle()
-        if unfinished := engine.blocks.get(head.clock.open_block):
-            model.add(unfinished.records)
+    def _head_of(self, lane: Lane) -> Head:
+        return self.heads.get(lane.number) or Head(self.recipe, self._engine.window, self._engine.rejuvenate)
 
-    def _read_blocks(self, stored: Mapping[str, bytes]) -> list[Block]:
-        if not self._stored_blocks:
-            return []
-        posts, words = [], []
-        for number in self._stored_blocks:
-            record = _read(stored, f"posts/{number}", StoredPosts)
-            columns = zip(record.ids, record.texts, record.times, strict=True)
-            posts.append([Post(id=post_id, text=text, time=time) for post_id, text, time in columns])
-            words.append(self._intern(record.words, len(record.ids)))
-        choices = [_read(stored, f"choices/{number}", StoredChoices) for number in self._stored_blocks]
-        all_choices = self._engine.model.import_choices(Ragged.join(words), _through_merges(choices))
-        blocks, start = [], 0
-        for number, block_posts, block_words, chosen in zip(self._stored_blocks, posts, words, choices, strict=True):
-            records = Records.of(block_words, all_choices.cut(start, start + len(block_posts)))
-            if chosen.promoted:
-                records = records._replace(promoted=self._intern(chosen.promoted, len(block_posts)))
-            blocks.append(Block(number, block_posts, records, chosen.merges))
-            start += len(block_posts)
-        return blocks
+    def _is_changed(self, lane: Lane) -> bool:
+        old = self._head_of(lane)
+        return bool(lane.changed_choices) or (old.blocks, old.merges, old.requests) != _spans_of(lane)
+
+    def _brought_up_to_date(self, old: Head, lane: Lane) -> Head:
+        engine, (blocks, merges, requests) = self._engine, _spans_of(lane)
+        return msgspec.structs.replace(
+            old,
+            recipe=self.recipe,
+            window=engine.window,
+            rejuvenate=engine.rejuvenate,
+            max_age=engine.max_age,
+            clock=replace(lane.clock),
+            now=engine.held.now,
+            blocks=blocks,
+            merges=merges,
+            requests=requests,
+        )
+
+    def _blocks_of(self, lane: Lane, stored: Span) -> Changes:
+        changes = Changes()
+        for number in sorted(lane.changed_posts):
+            changes[f"posts/{number}"] = encode(self._posts_of(lane.blocks[number]))
+        for number in sorted(lane.changed_choices):
+            changes[f"choices/{number}"] = encode(self._choices_of(lane.blocks[number]))
+        for number in range(stored.first, min(stored.end, lane.first_block)):
+            changes[f"posts/{number}"] = changes[f"choices/{number}"] = None
+        lane.changed_posts, lane.changed_choices = set(), set()
+        return changes
+
+    def _changed_extras(self) -> Changes:
+        extras = {f"model/{name}": array.tobytes() for name, array in self._engine.model.export_state().items()}
+        extras |= {f"notes/{name}": value for name, value in self.take_notes().items()}
+        changed = {name: value for name, value in extras.items() if value != self.extras.get(name)}
+        self.extras |= changed
+        return {name: encode(value) for name, value in changed.items()}
 
     def _posts_of(self, block: Block) -> StoredPosts:
+        posts = block.posts
+        texts = StoredTexts([post.id for post in posts], [post.text for post in posts], [post.time for post in posts])
         return StoredPosts(
-            [post.id for post in block.posts],
-            [post.text for post in block.posts],
-            [post.time for post in block.posts],
-            self._spell(block.records.words),
+            start=block.start,
+            taken=block.taken,
+            keys=block.keys,
+            arrivals=block.arrivals.tobytes(),
+            words=self._spell(block.records.words),
+            texts=msgspec.Raw(msgspec.msgpack.encode(texts)),
         )
 
     def _choices_of(self, block: Block) -> StoredChoices:
@@ -128,28 +123,22 @@ class Journal:
         return StoredChoices(
             Integers.of(self._engine.model.export_choices(choices)),
             self._spell(promoted) if len(promoted.values) else None,
-            block.merges,
         )
 
     def _spell(self, rows: Ragged) -> SpelledWords:
         return SpelledWords(Integers.of(rows.lengths()), "\0".join([*self._engine.vocabulary.spell(rows.values), ""]))
 
-    def _intern(self, spelled: SpelledWords, post_count: int) -> Ragged:
-        starts = starts_of(spelled.counts.array())
-        # Kernels check no bounds.
-        if len(starts) != post_count + 1 or starts[-1] != spelled.text.count("\0"):
-            raise ValueError("a block's posts and words differ in number")
-        return self._engine.intern(Words(code_points(spelled.text), starts))
+
+def _spans_of(lane: Lane) -> tuple[Span, Span, Span]:
+    blocks = Span(lane.first_block, lane.first_block + len(lane.blocks))
+    return blocks, Span(lane.merges.first, lane.merges.end), Span(lane.requests.first, lane.requests.end)
 
 
-def _through_merges(blocks: list[StoredChoices]) -> NDArray[np.integer]:
-    """Join the blocks' choices. A merge rewrites no block, so older ones still name the merged topic."""
-    choices = np.concatenate([block.choices.array() for block in blocks])
-    if aliases := aliases_from([block.merges for block in blocks]):
-        topics, places = np.unique(choices, return_inverse=True)
-        choices = np.array([aliases.get(topic, topic) for topic in topics.tolist()])[places]
-    return choices
-
-
-def _read(stored: Mapping[str, bytes], key: str, kind: type[T]) -> T:
-    return decode(key, stored.get(key), kind)
+def _chunks_of(name: str, log: Log[Any], stored: Span) -> Changes:
+    changes = Changes.fromkeys(
+        f"{name}/{at // LOG_CHUNK}" for at in range(stored.first, min(stored.end, log.first), LOG_CHUNK)
+    )
+    if log.end > stored.end:
+        for at in range(max(log.first, stored.end - stored.end % LOG_CHUNK), log.end, LOG_CHUNK):
+            changes[f"{name}/{at // LOG_CHUNK}"] = encode(log.entries[at - log.first : at - log.first + LOG_CHUNK])
+    return changes

@@ -32,7 +32,11 @@ class Lexicon:
 
     def look_up(self, words: Words) -> Ragged:
         """Return the rows of the words that the window holds, and UNKNOWN for the others."""
-        rows, uses = self.vocabulary.look_up(words), self._model.word_uses()
+        return self.only_used(self.vocabulary.look_up(words))
+
+    def only_used(self, rows: Ragged) -> Ragged:
+        """Overwrite with UNKNOWN the rows that no post of the window names."""
+        uses = self._model.word_uses()
         found = np.flatnonzero(rows.values != UNKNOWN)
         rows.values[found[uses[rows.values[found]] == 0]] = UNKNOWN
         return rows

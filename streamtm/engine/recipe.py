@@ -1,18 +1,24 @@
 """From settings, and a stored state if there is one, to an engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from streamtm.engine.engine import Engine
 from streamtm.engine.format import Head, Recipe
 from streamtm.errors import StateError, StreamtmError
-from streamtm.models.base import Spec
+from streamtm.models.base import LEADING_LANE, Spec
 from streamtm.models.registry import MODELS, model_class
 from streamtm.settings.model import ModelSettings
 from streamtm.settings.parameters import Parameters
 from streamtm.text.embedding import Embedding
 
 
-def build_engine(settings: ModelSettings, head: Head | None, notify: Callable[[str], None]) -> tuple[Engine, Recipe]:
+def build_engine(
+    settings: ModelSettings,
+    head: Head | None,
+    notify: Callable[[str], None],
+    lanes: Sequence[int] = (LEADING_LANE,),
+    shared: bool = False,
+) -> tuple[Engine, Recipe]:
     """Return an empty engine that fits the stored head, or else the settings."""
     if head:
         settings = _continued(settings, head)
@@ -32,8 +38,9 @@ def build_engine(settings: ModelSettings, head: Head | None, notify: Callable[[s
         made_with = f"the vectors {head.recipe.vectors}" if head.recipe.vectors else "no vectors"
         raise StateError(f"the stored state was made with {made_with}, and cannot go on with those in {vectors}")
     recipe = Recipe(settings.model, settings.topics, {**kind.defaults, **given}, vectors, fingerprint)
-    model = kind(spec_of(recipe, settings.seed, embedding))
-    return Engine(model, settings.window, settings.rejuvenate, embedding), recipe
+    model = kind(spec_of(recipe, settings.seed, embedding)._replace(lane=min(lanes)))
+    window, age = settings.window, settings.max_age or None
+    return Engine(model, window, settings.rejuvenate, embedding, max_age=age, lanes=lanes, shared=shared), recipe
 
 
 def spec_of(recipe: Recipe, seed: int, embedding: Embedding | None) -> Spec:
@@ -51,9 +58,9 @@ def _continued(settings: ModelSettings, head: Head) -> ModelSettings:
             made_with = f"without {_flag(name)}" if stored is None else f"with {_flag(name)} {stored}"
             raise StateError(
                 f"the stored state was made {made_with}, and cannot go on with {getattr(settings, name)}; "
-                "leave the option out, or start afresh with another --state or --name"
+                "leave the option out, or start afresh (another --state, or `streamtm reset`)"
             )
-    free = {"window": head.window, "rejuvenate": head.rejuvenate, "vectors": recipe.vectors}
+    free = {"window": head.window, "rejuvenate": head.rejuvenate, "max_age": head.max_age, "vectors": recipe.vectors}
     inherited = {name: value for name, value in free.items() if name not in settings.model_fields_set}
     return settings.model_copy(update=fixed | inherited)
 

@@ -102,7 +102,13 @@ class Worker:
         with self._health.unhurried():
             pipeline = Pipeline(settings, self._state.read(), self._log)
             pipeline.compile()
-        offsets = starting_offsets(self._cluster, settings, turn.partitions, pipeline.bookmark, committed)
+        offsets = starting_offsets(
+            self._cluster,
+            settings,
+            turn.partitions,
+            next((h.bookmark for h in pipeline.journal.heads.values()), None),
+            committed,
+        )
         member.seek(within_topic(self._cluster, settings, offsets, self._log))
         self._tenure = _Tenure(turn.term, pipeline, offsets)
         self._metrics.measure(pipeline.engine)

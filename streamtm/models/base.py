@@ -98,6 +98,9 @@ class Labels(NamedTuple):
         topics, themes = np.full((posts, leading), NO_TOPIC, np.int64), np.full(posts, NO_TOPIC, np.int64)
         return cls(topics, np.zeros((posts, leading)), themes)
 
+    def select(self, wanted: Bools | slice) -> "Labels":
+        return Labels(self.topics[wanted], self.weights[wanted], self.themes[wanted])
+
     def filled(self, places: Int64s, parts: Sequence["Labels"]) -> "Labels":
         """Write the last of the parts' labels at these places."""
         if len(places):

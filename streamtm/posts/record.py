@@ -39,6 +39,7 @@ class Deletion(msgspec.Struct, gc=False, kw_only=True):
     time: datetime | None = None
     final: bool = False  # the feed never uses the key again, so a post that comes after its deletion is not kept
     silent: bool = False  # an edit that changed the id: subscribers are not told
+    origin: tuple[int, int] | None = None  # its partition and offset
 
 
 Item: TypeAlias = Post | Deletion

@@ -35,11 +35,10 @@ def take_snapshot(engine: Engine, model_name: str, limit: int) -> Snapshot:
             strict=True,
         )
     ]
-    newest = next(reversed(engine.blocks.values()), None)
     snapshot = Snapshot(
-        time=newest.posts[-1].time if newest else None,
+        time=engine.latest_time(),
         model=model_name,
-        posts=engine.clock.arrivals,
+        posts=engine.arrivals,
         window=engine.post_count,
         vocabulary=engine.word_count,
         topics=topics,
