@@ -3,8 +3,10 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
+import urllib.request
 from contextlib import suppress
 
 import pytest
@@ -107,14 +109,20 @@ def test_a_closed_pipe_ends_quietly(posts_file):
         assert [line for line in process.stderr if b"compiling" not in line] == []
 
 
-def on_a_terminal(*arguments):
+def on_a_terminal(*arguments, env=None):
+    """Return what the terminal showed. A page that stays is ended with Ctrl-C."""
     ours, theirs = pty.openpty()
     command, shown = [*STREAMTM, *map(str, arguments)], b""
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as run:
+    env = os.environ | {"TERM": "xterm", "BROWSER": "true"} | (env or {})
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=theirs, env=env) as run:
         os.close(theirs)
         with suppress(OSError):
             while piece := os.read(ours, 65536):
                 shown += piece
+                if url := re.search(rb"stays at (\S+) until Ctrl-C\s*$", shown):
+                    with urllib.request.urlopen(f"{url[1].decode()}view.json") as view:
+                        shown += f"the page says {json.load(view)['status']}".encode()
+                    run.send_signal(signal.SIGINT)
     os.close(ours)
     assert run.returncode == 0
     return shown.decode()
@@ -125,7 +133,12 @@ def test_a_terminal_gets_a_progress_bar(posts_file):
 
 
 def test_the_demo_shows_stories_come_and_go(tmp_path):
-    assert "aurora" in on_a_terminal("demo", "--rate", 0, "--snapshots", tmp_path / "s", "--snapshot-posts", 500)
+    options = ["--rate", 0, "--snapshots", tmp_path / "s", "--snapshot-posts", 500]
+    shown = on_a_terminal("demo", *options, env={"BROWSER": f"sh -c 'echo %s > {tmp_path}/opened'"})
+    assert "aurora" in shown.lower()
+    assert f"the live page is at {(tmp_path / 'opened').read_text().strip()}" in shown
+    assert "the live page is at http://127.0.0.1:" in shown
+    assert "the page says ended" in shown
     history = [
         {word["word"] for topic in snapshot["topics"] for word in topic["words"][:5]}
         for snapshot in json_lines((tmp_path / "s").read_bytes())
@@ -133,6 +146,13 @@ def test_the_demo_shows_stories_come_and_go(tmp_path):
     assert "ferry" in history[0] - history[-1]
     assert "aurora" in history[-1] - history[0]
     assert set(LABELS) == set(STORIES)
+
+
+@pytest.mark.parametrize("options", [[], ["--page", "127.0.0.1:0", "--rate", 10_000]])
+def test_a_demo_that_is_not_on_a_terminal_ends_by_itself(options):
+    said = streamtm("demo", "--posts", 500, *options).stderr
+    assert "harbour town" in said
+    assert ("http://" in said) == bool(options)
 
 
 def test_settings_come_from_options_then_variables_then_a_file(posts_file, tmp_path):
@@ -166,6 +186,9 @@ def test_settings_come_from_options_then_variables_then_a_file(posts_file, tmp_p
         ("run - --copy-fields topic", "its own field 'topic'"),
         ("run - --encoding rot13", "no such text encoding"),
         ("run - --snapshots absent/snapshots", "absent/snapshots: No such file"),
+        ("run - --report absent/report.html", "absent/report.html: No such file"),
+        ("run - --report absent/out --events absent/out", "named for two outputs"),
+        ("run - --page 8765x", "expected HOST:PORT"),
         ("topics", "give --state DIR or --brokers"),
         ("topics --state absent", "holds no state"),
         ("serve --input posts", "--brokers is required"),
@@ -178,8 +201,9 @@ def test_a_mistake_gets_one_line(arguments, cause):
     assert cause in refusal(*arguments.split())
 
 
-def test_an_input_is_never_overwritten(posts_file):
-    assert "would be overwritten" in refusal("run", posts_file, "--snapshots", posts_file)
+@pytest.mark.parametrize("option", ["--snapshots", "--report"])
+def test_an_input_is_never_overwritten(posts_file, option):
+    assert "would be overwritten" in refusal("run", posts_file, option, posts_file)
     assert posts_file.read_bytes() == as_json_lines(POSTS)
 
 

@@ -28,8 +28,12 @@ def run(settings: RunSettings, files: tuple[str, ...]) -> None:
                 local.save(if_due=True)
         except StreamtmError:
             if source.post_count:
-                local.save()  # a damaged file must not cost the posts before the damage
+                local.keep_results()  # a damaged file must not cost the posts before the damage
             raise
         local.finish(f"{source.summary()} in {time.monotonic() - started:.1f} s")
     if stop.received:
         sys.exit(128 + stop.received)
+    if local.page_url:
+        from streamtm.cli.display import stay_for_the_reader
+
+        stay_for_the_reader(local.page_url)

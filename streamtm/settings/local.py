@@ -4,6 +4,7 @@ from pathlib import Path
 
 from streamtm.settings.base import option
 from streamtm.settings.model import MAX_WINDOW, ModelSettings, StateSettings
+from streamtm.settings.page import PageSettings
 from streamtm.settings.reading import FileSettings
 from streamtm.settings.snapshots import SnapshotSettings
 
@@ -11,15 +12,19 @@ from streamtm.settings.snapshots import SnapshotSettings
 class LocalSettings(SnapshotSettings, ModelSettings, frozen=True):
     snapshots: Path | None = option(None, "FILE", "Write snapshots of the topics here.")
     snapshot_posts: int = option(10_000, "N", "Posts between snapshots.", ge=1)
-    events: Path | None = option(None, "FILE", "Write the births, merges and retirements of topics here.")
+    events: Path | None = option(None, "FILE", "Write events here: births, bursts, merges, deletions and more.")
     quiet: bool = option(False, "", "Show no progress and no table of topics.")
 
 
-class RunSettings(FileSettings, StateSettings, LocalSettings, frozen=True):
+class ShownSettings(PageSettings, LocalSettings, frozen=True):
+    report: Path | None = option(None, "FILE", "At the end, save the page here as one HTML file.")
+
+
+class RunSettings(FileSettings, StateSettings, ShownSettings, frozen=True):
     pass
 
 
-class FitSettings(RunSettings, frozen=True):
+class FitSettings(FileSettings, StateSettings, LocalSettings, frozen=True):
     sweeps: int = option(30, "N", "Gibbs sweeps over the whole file.", ge=0)
 
 
@@ -28,6 +33,7 @@ class PredictSettings(FileSettings, frozen=True):
     vectors: str | None = option(None, "FILE_OR_HUB_NAME", "The state's word vectors, if they have moved.")
 
 
-class DemoSettings(LocalSettings, frozen=True):
+class DemoSettings(ShownSettings, frozen=True):
     posts: int = option(6000, "N", "Length of the made-up stream.", ge=1, le=MAX_WINDOW)
-    rate: float = option(500, "N", "Posts a second on a terminal; 0 is as fast as possible.", ge=0)
+    rate: float = option(200, "N", "Posts a second while there is a page; 0 is as fast as possible.", ge=0)
+    no_browser: bool = option(False, "", "Do not open the page in a browser.")

@@ -1,0 +1,1 @@
+"""The live page and the saved report. They know only snapshots and events."""
