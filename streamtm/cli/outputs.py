@@ -16,7 +16,7 @@ from streamtm.engine.folder import StateFolder
 from streamtm.errors import StreamtmError
 from streamtm.messages import Snapshot
 from streamtm.pipeline import Pipeline
-from streamtm.posts.record import Item
+from streamtm.posts.record import Post
 from streamtm.settings.local import LocalSettings, ShownSettings
 from streamtm.topics.assignments import add_copied_fields
 
@@ -56,7 +56,7 @@ class LocalRun:
         if self._display and self.page_url:
             self._display.follow_the_clock()
 
-    def learn(self, items: Sequence[Item]) -> list[dict[str, Any]]:
+    def learn(self, items: Sequence[Post]) -> list[dict[str, Any]]:
         """Return an assignment for each post."""
         assignments: list[dict[str, Any]] = []
         while items:
@@ -113,7 +113,7 @@ class LocalRun:
             say(f"the live page is at {self.page_url}")
         return display
 
-    def _learn_at_once(self, items: Sequence[Item]) -> list[dict[str, Any]]:
+    def _learn_at_once(self, items: Sequence[Post]) -> list[dict[str, Any]]:
         with self._lock:
             assignments = self.pipeline.learn(items)
             self.write_events()

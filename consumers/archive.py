@@ -1,0 +1,105 @@
+"""Keep assignments and topics in SQLite. It needs only kafka-python.
+
+python archive.py --brokers 127.0.0.1:9092 archive.sqlite
+
+The offsets are stored in the same transaction as the rows, so a restart neither loses nor repeats anything.
+"""
+
+import argparse
+import json
+import sqlite3
+import sys
+from pathlib import Path
+from typing import Any
+
+from kafka import KafkaConsumer, TopicPartition
+from kafka.errors import KafkaError
+
+SCHEMA = """
+PRAGMA secure_delete = ON;  -- copied fields may hold a post's text
+CREATE TABLE IF NOT EXISTS assignments (
+    id TEXT PRIMARY KEY, topic TEXT, confidence REAL, time TEXT, partition INTEGER, offset INTEGER, message TEXT);
+CREATE INDEX IF NOT EXISTS assignments_by_topic ON assignments (topic);
+CREATE TABLE IF NOT EXISTS topics (
+    topic TEXT PRIMARY KEY, label TEXT, words TEXT, size INTEGER, first_seen TEXT, last_seen TEXT, merged_into TEXT);
+CREATE TABLE IF NOT EXISTS deletions (id TEXT, partition INTEGER, offset INTEGER, PRIMARY KEY (id, partition));
+CREATE TABLE IF NOT EXISTS offsets (topic TEXT, partition INTEGER, next INTEGER, PRIMARY KEY (topic, partition));
+"""
+
+
+def store_assignment(database: sqlite3.Connection, assignment: dict[str, Any]) -> None:
+    """A repeat or an edit replaces the row. A deletion may have been read before the post that it deletes."""
+    database.execute(
+        """REPLACE INTO assignments SELECT :id, :topic, :confidence, :time, :partition, :offset, :message
+        WHERE NOT EXISTS (
+            SELECT 1 FROM deletions WHERE id = :id AND (partition != :partition OR offset > :offset))""",
+        assignment | {"message": json.dumps(assignment)},
+    )
+
+
+def store_event(database: sqlite3.Connection, event: dict[str, Any]) -> None:
+    if event["type"] == "deleted":
+        database.execute("REPLACE INTO deletions VALUES (:id, :partition, :offset)", event)
+        # A post that was written again after its deletion stays.
+        database.execute(
+            "DELETE FROM assignments WHERE id = :id AND (partition != :partition OR offset < :offset)", event
+        )
+    elif event["type"] in ("born", "merged"):
+        database.execute(
+            """INSERT INTO topics (topic, label, merged_into) VALUES (?, ?, ?) ON CONFLICT DO UPDATE
+            SET label = coalesce(label, excluded.label), merged_into = coalesce(merged_into, excluded.merged_into)""",
+            (event["topic"], event.get("label"), event.get("into")),
+        )
+
+
+def store_snapshot(database: sqlite3.Connection, snapshot: dict[str, Any]) -> None:
+    """Example posts are not kept, so no deletion has to find them."""
+    for topic in snapshot["topics"]:
+        database.execute(
+            """INSERT INTO topics VALUES (:topic, :label, :words, :size, :first_seen, :last_seen, NULL)
+            ON CONFLICT DO UPDATE SET label = :label, words = :words, size = :size, last_seen = :last_seen,
+                first_seen = coalesce(first_seen, :first_seen)""",
+            dict.fromkeys(["first_seen", "last_seen"]) | topic | {"words": " ".join(w["word"] for w in topic["words"])},
+        )
+
+
+STORES = {"assignments": store_assignment, "events": store_event, "snapshots": store_snapshot}
+
+
+def archive(options: argparse.Namespace) -> None:
+    reading = {"isolation_level": "read_committed", "auto_offset_reset": "earliest", "allow_auto_create_topics": False}
+    consumer = KafkaConsumer(bootstrap_servers=options.brokers.split(","), **reading)
+    places = [
+        TopicPartition(topic, partition)
+        for topic in (f"{options.name}.{kind}" for kind in STORES)
+        for partition in consumer.partitions_for_topic(topic) or sys.exit(f"there is no topic {topic}")
+    ]
+    consumer.assign(places)
+    options.file.touch(mode=0o600)
+    database = sqlite3.connect(options.file, timeout=600)
+    database.executescript(SCHEMA)
+    for place, earliest in consumer.beginning_offsets(places).items():
+        for (offset,) in database.execute("SELECT next FROM offsets WHERE topic = ? AND partition = ?", place):
+            if offset < earliest and not place.topic.endswith(".snapshots"):
+                print(f"Kafka has dropped offsets {offset} to {earliest - 1} of {place.topic}, unread", file=sys.stderr)
+            consumer.seek(place, max(offset, earliest))
+    while True:
+        batches = consumer.poll(1000, max_records=5000)
+        with database:
+            for place, records in batches.items():
+                for record in records:
+                    STORES[place.topic.rpartition(".")[2]](database, json.loads(record.value))
+                database.execute("REPLACE INTO offsets VALUES (?, ?, ?)", (*place, records[-1].offset + 1))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("file", type=Path, help="the SQLite database; it is made if it is missing")
+    parser.add_argument("--name", default="streamtm", help="the workers' --name")
+    parser.add_argument("--brokers", required=True, metavar="HOST:PORT")
+    try:
+        archive(parser.parse_args())
+    except (KafkaError, sqlite3.Error, OSError) as error:
+        sys.exit(f"{type(error).__name__}: {error}")
+    except KeyboardInterrupt:
+        pass
