@@ -16,7 +16,7 @@ from streamtm.engine.folder import StateFolder
 from streamtm.errors import StreamtmError
 from streamtm.messages import Snapshot
 from streamtm.pipeline import Pipeline
-from streamtm.posts.record import Post
+from streamtm.posts.record import Item
 from streamtm.settings.local import LocalSettings, ShownSettings
 from streamtm.topics.assignments import add_copied_fields
 
@@ -46,7 +46,7 @@ class LocalRun:
         self.page_url: str | None = None
         self._display = self._display_for(settings, source) if isinstance(settings, ShownSettings) else None
         stored = self._folder.read() if self._folder else {}
-        self.pipeline = Pipeline(settings, stored, say)
+        self.pipeline = Pipeline(settings, stored, say, events=bool(settings.events or self._display))
         # A run that goes on from a state goes on with its files too.
         mode = "ab" if self.pipeline.engine.clock.arrivals else "wb"
         self._snapshots = _opened(settings.snapshots, mode, stack)
@@ -56,7 +56,7 @@ class LocalRun:
         if self._display and self.page_url:
             self._display.follow_the_clock()
 
-    def learn(self, items: Sequence[Post]) -> list[dict[str, Any]]:
+    def learn(self, items: Sequence[Item]) -> list[dict[str, Any]]:
         """Return an assignment for each post."""
         assignments: list[dict[str, Any]] = []
         while items:
@@ -113,7 +113,7 @@ class LocalRun:
             say(f"the live page is at {self.page_url}")
         return display
 
-    def _learn_at_once(self, items: Sequence[Post]) -> list[dict[str, Any]]:
+    def _learn_at_once(self, items: Sequence[Item]) -> list[dict[str, Any]]:
         with self._lock:
             assignments = self.pipeline.learn(items)
             self.write_events()
