@@ -16,10 +16,11 @@ from streamtm.models.base import LEADING_LANE, Labels
 from streamtm.posts.made_up import made_up_posts
 from streamtm.posts.record import Deletion, Item, Post
 from streamtm.settings.model import MAX_WINDOW, ModelSettings
+from streamtm.settings.snapshots import SnapshotSettings
 from streamtm.text.tokenizer import Tokenizer
 from streamtm.topics.assignments import assignments_of
-from streamtm.topics.events import take_events
 from streamtm.topics.snapshots import take_snapshot
+from streamtm.topics.watchlist import Watchlist
 
 NO_WORDS = "no usable word"
 NO_MATCH = "no known topic fits"
@@ -38,7 +39,8 @@ class Pipeline:
     ) -> None:
         """Go on from the `stored` records, or start afresh if there are none.
 
-        `events` says whether they have somewhere to go. `lanes` and `shared` are as for `Window`.
+        `events` says whether they have somewhere to go; if not, they cost nothing. `lanes` and `shared` are as for
+        `Window`. Settings for snapshots are used if `settings` has them.
         """
         heads = read_heads(stored)
         latest = max(heads.values(), key=lambda head: head.now, default=None)
@@ -47,8 +49,17 @@ class Pipeline:
         self.journal = Journal(self.engine, self.recipe)
         self.replay = Replay(self.engine, self.journal)
         self.tokenize = Tokenizer()
+        shown = settings if isinstance(settings, SnapshotSettings) else SnapshotSettings.model_validate({})
+        self._examples = shown.examples
+        self._watchlist = Watchlist(shown.watchlist, self.tokenize) if shown.watchlist else None
         if heads:
             self.replay.restore(heads, stored)
+        self._watcher = None
+        if events:
+            from streamtm.topics.events import Watcher  # river's drift package takes a second to import
+
+            self._watcher = Watcher(self.engine, self.journal.notes)
+            self.engine.on_change, self.journal.take_notes = self._watcher.look, self._watcher.notes
 
     def learn(self, items: Sequence[Item]) -> list[dict[str, Any]]:
         """Return an assignment for each post, and none for a deletion."""
@@ -73,12 +84,16 @@ class Pipeline:
         posts = made_up_posts(100)
         spare.learn(posts, self.tokenize([post.text for post in posts]))
         Journal(spare, self.recipe).take_changes()
+        take_snapshot(spare, self.recipe.model, 1, 0, self._watchlist)
 
     def take_events(self) -> list[Event]:
-        return take_events(self.engine)
+        if self._watcher:
+            return self._watcher.take_events()
+        self.engine.take_events()
+        return []
 
     def snapshot(self, limit: int) -> Snapshot:
-        return take_snapshot(self.engine, self.recipe.model, limit)
+        return take_snapshot(self.engine, self.recipe.model, limit, self._examples, self._watchlist)
 
 
 class BatchFit:

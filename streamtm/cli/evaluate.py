@@ -49,7 +49,7 @@ def evaluate(settings: EvaluateSettings, files: tuple[str, ...]) -> None:
     announce_compiling()
     each = settings_for_each(settings, settings.models or [settings.model], len(set(labels) - {None}))
     # All are made first, so that a wrong option shows before any long run.
-    waiting = [Pipeline(one, {}, say) for one in each]
+    waiting = [Pipeline(one, {}, say, events=False) for one in each]
     reference = Reference(waiting[0].tokenize([post.text for post in posts]).to_lists())
     results: list[Result] = []
     with progress_bar(100 * len(each), not settings.quiet) as advance:

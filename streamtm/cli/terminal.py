@@ -77,11 +77,18 @@ def topics_table(snapshot: "Snapshot", limit: int) -> "Table":
     if snapshot.themes:
         table.add_column("theme", justify="right", no_wrap=True)
     table.add_column("posts", justify="right", no_wrap=True)
-    table.add_column("words")
+    table.add_column("label", style="bold")
+    table.add_column("more words")
     for topic in snapshot.topics:
-        words = " ".join(word.word for word in topic.words[:8])
+        words = " ".join(word.word for word in topic.words[:8] if word.word not in topic.label.split())
         theme = [Text(printable(topic.theme or ""))] if snapshot.themes else []
-        table.add_row(Text(printable(topic.topic)), *theme, f"{topic.size:,}", Text(printable(words)))
+        table.add_row(
+            Text(printable(topic.topic)),
+            *theme,
+            f"{topic.size:,}",
+            Text(printable(topic.label)),
+            Text(printable(words)),
+        )
     return table
 
 

@@ -64,7 +64,7 @@ class Engine:
         self.blocks, self.clock = self._lane.blocks, self._lane.clock  # of the lane that new posts join
         self.clock.room = self.block_size()
         self.leads = self._lane.number == LEADING_LANE
-        self.on_close: Callable[[Block], None] | None = None  # the leader calls it with every lane's full blocks
+        self.on_change: Callable[[], None] | None = None  # told of new posts and events, before anything else moves
         self.resampled = 0
         self.moved = 0
         self._events: list[TopicEvent | Deleted] = []
@@ -157,6 +157,8 @@ class Engine:
                     self.held.merged[topic] = other
                 stamp = self.held.now - since
                 self._events.append(TopicEvent(kind, topic, other, time_at(since) if time_at else time, stamp))
+        if self.on_change:
+            self.on_change()
 
     def _unusual(self, items: Sequence[Item], keys: list[str]) -> list[int]:
         """Return the places of the items that may be something other than a new post."""
@@ -234,15 +236,15 @@ class Engine:
         held.now, held.post_count, held.taken = held.now + count, held.post_count + count, held.taken + count
         clock.arrivals += count
         clock.room -= count
-        if is_full := clock.room == 0:
+        if clock.room == 0:
+            if self.on_change:
+                self.note_events(lambda since: posts[-1 - since].time)
             self._rejuvenate(block)
             self.model.review(block.records)
             clock.open_block, clock.room = clock.open_block + 1, self.block_size()
             self.evict()
             self.settle()
         self.note_events(lambda since: posts[-1 - since].time)
-        if is_full and self.on_close and self.leads:
-            self.on_close(block)
         return labels
 
     def _rejuvenate(self, newest: Block) -> None:

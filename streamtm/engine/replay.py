@@ -54,26 +54,22 @@ class Replay:
 
     def follow(self, changes: Stored) -> None:
         """Fold whole transactions of lanes that other workers own."""
-        engine, closed = self._engine, []
+        engine = self._engine
         with _damage_named():
             for number, head in read_heads(changes).items():  # the leading lane first, for its merges
                 lane = self._held.lane(number)
-                merges_end, open_block = lane.merges.end, lane.clock.open_block
+                merges_end = lane.merges.end
                 self._read_head(lane, head, changes)
                 if number == LEADING_LANE:
                     self._obey(lane, merges_end)
                 self._fold(lane, head.blocks, changes)
                 engine.note_events()
-                closed += [lane.blocks[n] for n in range(max(open_block, lane.first_block), lane.clock.open_block)]
             self._follow_leader(changes)
         self._finish()
         engine.evict()
         engine.settle()
         engine.note_events()
         engine.reclaim_words()
-        if engine.on_close and engine.leads:
-            for block in sorted(closed, key=lambda block: block.start):
-                engine.on_close(block)
 
     def _read_head(self, lane: Lane, head: Head, stored: Stored) -> None:
         held = self._held

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from streamtm.engine.engine import Engine
 from streamtm.errors import StreamtmError
 from streamtm.evaluation.scores import Reference, agreement, diversity
 from streamtm.models.registry import model_class
@@ -11,6 +12,7 @@ from streamtm.pipeline import BatchFit, Pipeline
 from streamtm.posts.record import Post
 from streamtm.settings.model import ModelSettings
 from streamtm.settings.parameters import Parameters
+from streamtm.topics.snapshots import TOP_WORDS, leading_tokens
 
 _BATCH_POSTS = 2048
 
@@ -69,9 +71,16 @@ def run_trial(
     seconds = time.process_time() - started
     labelled = [(label, topic) for label, topic in zip(labels, topics, strict=True) if label is not None]
     nmi, ari, purity = agreement(*zip(*labelled, strict=True)) if labelled else (None, None, None)
-    words = [[each.word for each in topic.words] for topic in pipeline.snapshot(len(posts)).topics]
+    words = _top_tokens(pipeline.engine)
     count = len(set(topics) - {None})
     return Result(pipeline.recipe.model, count, nmi, ari, purity, reference.coherence(words), diversity(words), seconds)
+
+
+def _top_tokens(engine: Engine) -> list[list[str]]:
+    """Those of every topic that a snapshot may show, as the reference has them: not yet made readable."""
+    numbers, sizes = engine.model.topic_sizes()
+    tops = engine.model.top_words(numbers[sizes >= engine.model.seedling_below], TOP_WORDS)
+    return [[word for word, _, _ in leading_tokens(engine, top, TOP_WORDS)] for top in tops]
 
 
 def _stream(pipeline: Pipeline, posts: Sequence[Post], progress: Callable[[float], None]) -> list[str | None]:

@@ -65,6 +65,11 @@ class GpuPdmm(UrnModel):
         runs = np.column_stack([np.ones_like(lengths), np.full_like(lengths, self._largest - 1), lengths, lengths])
         return np.repeat(limits, runs.ravel())
 
+    def _topic_choices(self, records: Records) -> Ragged:
+        words, choices, _ = records
+        offsets = np.repeat((choices.starts - words.starts)[:-1] + self._largest, words.lengths())
+        return Ragged(words.starts, choices.values[offsets + np.arange(len(offsets))])
+
     def _count(self, records: Records, sign: int) -> None:
         _count(self.core.counts, self.amount, records, sign)
 

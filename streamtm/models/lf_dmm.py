@@ -129,6 +129,10 @@ class LfDmm(FixedTopics):
         counts[np.searchsorted(rows, cells["key"])] += cells["count"]
         return rows, counts
 
+    def _topic_choices(self, records: Records) -> Ragged:
+        starts, chosen = records.choices
+        return Ragged(np.arange(len(starts)), chosen[starts[:-1]])
+
     def _count(self, records: Records, sign: int) -> None:
         _count(self.core.counts, self._with_room(records), records.words, records.choices, sign)
 

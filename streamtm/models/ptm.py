@@ -49,6 +49,9 @@ class Ptm(FixedTopics):
         limits[starts[:-1]] = self.documents.by_topic.topics
         return limits
 
+    def _topic_choices(self, records: Records) -> Ragged:
+        return Ragged(records.words.starts, np.delete(records.choices.values, records.choices.starts[:-1]))
+
     def _count(self, records: Records, sign: int) -> None:
         _count(self.core.counts, self.documents, records.words, records.choices, sign)
 

@@ -50,6 +50,9 @@ class Satm(FixedTopics):
     def _choice_limits(self, words: Ragged, starts: Int64s) -> Int64s:
         return np.tile([self.documents.words.topics, self.topics], len(words.values))
 
+    def _topic_choices(self, records: Records) -> Ragged:
+        return Ragged(records.words.starts, records.choices.values[1::2].copy())
+
     def _count(self, records: Records, sign: int) -> None:
         _count(self.core.counts, self.documents, records.words.values, records.choices.values, sign)
 

@@ -1,27 +1,119 @@
-"""The events in the lives of topics."""
+"""The events of a stream: those of the engine, with labels, and bursts and drifts."""
 
-from typing import Literal
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import Literal, TypeVar
 
-from streamtm.engine.engine import Deleted, Engine
+import msgspec
+import numpy as np
+
+from streamtm.compiled.arrays import Floats, Ragged
+from streamtm.engine.block import Block
+from streamtm.engine.engine import Deleted, Engine, TopicEvent
+from streamtm.errors import StateError
 from streamtm.messages import Event
 from streamtm.models.base import BORN, MERGED, RETIRED
+from streamtm.topics.bursts import Bursts
+from streamtm.topics.drift import Drift, Fits
+from streamtm.topics.naming import Namer
 
 _TYPES: dict[int, Literal["born", "merged", "retired"]] = {BORN: "born", MERGED: "merged", RETIRED: "retired"}
 
+T = TypeVar("T")
+Stamped = tuple[int, Event]  # the posts with lower stamps came before it
 
-def take_events(engine: Engine) -> list[Event]:
-    events = []
-    for found in engine.take_events():
-        if isinstance(found, Deleted):
-            events.append(Event(type="deleted", id=found.id, time=found.cause.time))
-            if found.cause.origin:
-                events[-1].partition, events[-1].offset = found.cause.origin
-            continue
-        kind, topic, other, time, _ = found
-        event = Event(type=_TYPES[kind], topic=engine.model.topic_id(topic), time=time)
-        if kind == MERGED:
-            event.into = engine.model.topic_id(other)
-        elif other != topic:
-            event.split_from = engine.model.topic_id(other)
-        events.append(event)
-    return events
+
+class Watcher:
+    """Looks at the window whenever posts have entered it, before any is sampled again.
+
+    Only the leader looks for bursts and drifts, in the posts of all lanes. What it has learned is stored
+    with those posts, so a restart neither repeats an event nor misses one.
+    """
+
+    def __init__(self, engine: Engine, notes: Mapping[str, bytes]) -> None:
+        self._engine = engine
+        self._bursts = _read(notes, "bursts", Bursts)
+        self._drift = Drift(_read(notes, "drift", Fits))
+        self._events: list[Event] = []
+        self._unseen = dict.fromkeys(engine.held.lanes, 0)  # each lane's first such stamp
+        self._take_unseen()
+
+    def notes(self) -> dict[str, bytes]:
+        kept = {"bursts": self._bursts, "drift": self._drift.fits} if self._engine.leads else {}
+        return {name: msgspec.msgpack.encode(value) for name, value in kept.items()}
+
+    def take_events(self) -> list[Event]:
+        self.look()
+        events, self._events = self._events, []
+        return events
+
+    def look(self) -> None:
+        namer = cache(partial(Namer, self._engine))
+        found = [
+            (-1, _deletion(event)) if isinstance(event, Deleted) else (event.stamp, self._life(event, namer))
+            for event in self._engine.take_events()
+        ]
+        for block, first in self._take_unseen() if self._engine.leads else ():
+            found += self._observe(block, first, namer)
+        self._events += [event for _, event in sorted(found, key=lambda stamped: stamped[0])]
+
+    def _life(self, found: TopicEvent, namer: Callable[[], Namer]) -> Event:
+        topic_id = self._engine.model.topic_id
+        event = Event(type=_TYPES[found.kind], topic=topic_id(found.topic), time=found.time)
+        if found.kind == MERGED:
+            event.into = topic_id(found.other)
+            self._bursts.merge(found.topic, found.other)
+        elif found.kind == BORN:
+            event.label = namer().topic(self._engine.held.resolve(found.topic), found.stamp)
+            if found.other != found.topic:
+                event.split_from = topic_id(found.other)
+        return event
+
+    def _take_unseen(self) -> list[tuple[Block, int]]:
+        """Return the blocks with new posts, and the place of the first such post in each."""
+        unseen = []
+        for lane in self._engine.held.lanes.values():
+            since = self._unseen.setdefault(lane.number, 0)
+            for block in reversed(lane.blocks.values()):
+                stamps = block.arrivals["stamp"]
+                if len(stamps) and stamps[-1] >= since:
+                    unseen.append((block, int(stamps.searchsorted(since))))
+                    self._unseen[lane.number] = max(self._unseen[lane.number], int(stamps[-1]) + 1)
+                if block.start <= since:
+                    break
+        return sorted(unseen, key=lambda each: each[0].start)
+
+    def _observe(self, block: Block, first: int, namer: Callable[[], Namer]) -> list[Stamped]:
+        engine, arrivals = self._engine, block.arrivals[first:]
+        topics = arrivals["topic"].tolist()
+        bursts, usual = self._bursts.observe(map(engine.held.resolve, topics) if engine.held.shared else topics)
+        found = []
+        for place, number, ratio, posts in bursts:
+            stamp, topic = int(arrivals["stamp"][place]) + 1, engine.model.topic_id(number)
+            label, time = namer().burst(number, stamp, posts), block.posts[first + place].time
+            found.append((stamp, Event(type="burst", topic=topic, label=label, ratio=round(ratio, 1), time=time)))
+        for place in self._drift.observe(usual * self._known_part(block.records.words.cut(first, len(block.keys)))):
+            found.append((int(arrivals["stamp"][place]) + 1, Event(type="drift", time=block.posts[first + place].time)))
+        return found
+
+    def _known_part(self, words: Ragged) -> Floats:
+        """For posts that have just been added: the part of each one's words that the model had met before."""
+        rows, firsts, counts = np.unique(words.values, return_index=True, return_counts=True)
+        known = np.ones(len(words.values))
+        known[firsts[self._engine.model.word_uses()[rows] <= counts]] = 0
+        parts: Floats = np.add.reduceat(known, words.starts[:-1]) / words.lengths()
+        return parts
+
+
+def _deletion(found: Deleted) -> Event:
+    event = Event(type="deleted", id=found.id, time=found.cause.time)
+    if found.cause.origin:
+        event.partition, event.offset = found.cause.origin
+    return event
+
+
+def _read(notes: Mapping[str, bytes], name: str, kind: type[T]) -> T:
+    try:
+        return msgspec.msgpack.decode(notes[name], type=kind) if name in notes else kind()
+    except msgspec.DecodeError as error:
+        raise StateError(f"the stored state is damaged: in its notes on {name}, {error}") from error

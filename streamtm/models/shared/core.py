@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, UInt64s, of_post, post_count
 from streamtm.compiled.jit import inlined, kernel
-from streamtm.models.base import Labels
+from streamtm.models.base import NO_TOPIC, Labels
 from streamtm.models.shared.counts import (
     Counts,
     change,
@@ -137,6 +137,19 @@ def label_by_words(core: Core, posts: Ragged, labels: Labels) -> None:
     for post in range(post_count(posts)):
         sum_over_words(core, of_post(posts, post))
         note_label(core.mixture, core.counts.topics, NOTHING, labels, post)
+
+
+@kernel
+def commonest_topics(choices: Ragged, tally: Floats, topics: Int64s) -> None:
+    """`tally` is scratch, by topic, and all zero between posts."""
+    for post in range(len(topics)):
+        topics[post], most = NO_TOPIC, 0.0
+        for topic in of_post(choices, post):
+            tally[topic] += 1
+            if tally[topic] > most:
+                topics[post], most = topic, tally[topic]
+        for topic in of_post(choices, post):
+            tally[topic] = 0
 
 
 @inlined

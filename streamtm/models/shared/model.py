@@ -1,7 +1,7 @@
 """The class that the models with a fixed number of topics are built on."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, grown, starts_of
 from streamtm.models.base import LEADING_LANE, Labels, Model, NewWords, Records, Spec, TopWords
 from streamtm.models.draws import seeded
-from streamtm.models.shared.core import Core, count_uses, label_by_words
+from streamtm.models.shared.core import Core, commonest_topics, count_uses, label_by_words
 from streamtm.models.shared.counts import Counts
 from streamtm.models.shared.lanes import aligned_zeros
 from streamtm.models.shared.weights import NOTHING
@@ -24,6 +24,8 @@ class FixedTopics(Model):
     Arrival is a Gibbs step from choices that are all NOTHING, and inference is the labelling of such
     a record.
     """
+
+    seedling_below = 1
 
     def __init__(self, spec: Spec, unit: int = 1) -> None:
         if spec.topics is None or spec.topics < 1:
@@ -54,6 +56,10 @@ class FixedTopics(Model):
     def _choice_limits(self, words: Ragged, starts: Int64s) -> Int64s | int:
         """What each choice stays below, where each post's choices begin at `starts`."""
         return self.topics
+
+    def _topic_choices(self, records: Records) -> Ragged:
+        """Those of each post's choices that are topics."""
+        return records.choices
 
     def _sizes(self) -> Floats:
         """Each topic's part of the window, in any unit."""
@@ -100,17 +106,26 @@ class FixedTopics(Model):
         posts = np.rint(sizes[live] * self.post_count / max(sizes.sum(), 1))
         return live, np.maximum(posts, 1).astype(np.int64)
 
+    def topics_of(self, blocks: Sequence[Records]) -> Int64s:
+        parts, tally = [np.empty(len(records.words.starts) - 1, np.int64) for records in blocks], np.zeros(self.topics)
+        for records, topics in zip(blocks, parts, strict=True):
+            commonest_topics(self._topic_choices(records), tally, topics)
+        return np.concatenate(parts)
+
     def top_words(self, topics: Int64s, count: int) -> list[TopWords]:
+        """A word weighs p(word | topic) times the root of p(topic | word), so one that all topics use sinks."""
         # One pass along the rows: a topic's column is spread over the whole table.
         cells = self.core.counts.cells[: self.row_count]
         rows, columns = np.divmod(np.flatnonzero(cells != 0), cells.shape[1])
+        # The table lacks LF-DMM's words from vectors, and `uses` the words that pairs count many times.
+        in_table = np.bincount(rows, cells[rows, columns], self.row_count)
+        totals = np.maximum(in_table, self.core.uses[: self.row_count])
         order = np.argsort(columns.astype(np.min_scalar_type(self.topics)), kind="stable")
         rows, starts = rows[order], starts_of(np.bincount(columns, minlength=self.topics))
         result = []
         for topic in topics.tolist():
             held, counts = self._words_of(topic, rows[starts[topic] : starts[topic + 1]])
-            leading = counts >= (np.partition(counts, -count)[-count] if 0 < count < len(counts) else 0)
-            result.append(TopWords(held[leading], counts[leading] / max(counts.sum(), 1)))
+            result.append(TopWords(held, counts / max(counts.sum(), 1) * np.sqrt(counts / totals[held])))
         return result
 
     def export_state(self) -> dict[str, NDArray[Any]]:
