@@ -1,47 +1,44 @@
-"""Records to posts. Each record becomes either a post or a reason why it is none."""
+"""Records to posts and deletions. Each record gives those, or is skipped, or is broken."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 
-from streamtm.posts.record import MAX_ID_LENGTH, MAX_RECORD_BYTES, MAX_TEXT_LENGTH, Item, Post
-from streamtm.posts.times import parse_time
-from streamtm.settings.reading import InputSettings
+from streamtm.posts.context import Context
+from streamtm.posts.copying import copied_fields
+from streamtm.posts.feeds import SHAPES, debezium, mastodon
+from streamtm.posts.feeds.shape import OtherShape, Shape
+from streamtm.posts.feeds.tombstones import tombstone
+from streamtm.posts.fields import follow, json_type, listed
+from streamtm.posts.framing import bare, text_of, unframed
+from streamtm.posts.nesting import SURELY_SHALLOW, is_too_deep
+from streamtm.posts.plain import PlainRuns
+from streamtm.posts.record import MAX_NESTING, MAX_RECORD_BYTES, BrokenRecord, Item, Outcome, Post, Record
+from streamtm.settings.reading import FEEDS, InputSettings
 
-MAX_COPIED_BYTES = 64_000
+__all__ = ["BrokenRecord", "Decoded", "Decoder", "Record"]
 
-_UNREADABLE = (ValueError, RecursionError, TypeError)
-_decode_plain = msgspec.json.Decoder(Post).decode
-_JSON_TYPES = {
-    dict: "an object",
-    list: "a list",
-    str: "a string",
-    bool: "true or false",
-    int: "a number",
-    float: "a number",
-    type(None): "null",
-}
-
-
-class BrokenRecord(Exception):
-    """Says why a record is no post."""
-
-
-# A Kafka value, a line of a file, a row of a table, or what a reader already knows to be broken.
-Record: TypeAlias = bytes | str | dict[str, Any] | BrokenRecord | None
+_LONGEST_RUN = 512
+_SINGLES = 64  # records that are read one by one, once the fast path has failed on the very first
+_TOO_DEEP = f"JSON that is nested too deeply (over {MAX_NESTING} levels)"
 
 
 @dataclass
 class Decoded:
+    """One record may give several items, as a page of search results does."""
+
     items: list[Item]
     places: Sequence[int]  # of each item among the records
     broken: list[tuple[int, str]] = field(default_factory=list)  # place and reason
     copied: list[dict[str, Any]] = field(default_factory=list)  # for each post, if any fields are copied
     skipped: int = 0  # valid events that are neither posts nor deletions
+    skips: Counter[str] = field(default_factory=Counter)  # those, by kind
+    skipped_sample: Record = None
+    unread_time: str = ""  # one of the times that could not be read
+    deletions: int = 0  # among the items
 
     @property
     def posts(self) -> list[Post]:
@@ -49,131 +46,171 @@ class Decoded:
 
 
 class Decoder:
-    def __init__(self, settings: InputSettings) -> None:
-        self._settings = settings
-        fields = (settings.text_field, settings.id_field, settings.time_field)
-        self._plain = fields == ("text", "id", "timestamp") and not settings.copy_fields
+    """Ids in plain files hold for one decoder, so each file gets its own."""
 
-    def decode(self, records: Sequence[Record], id_at: Callable[[int], str], format: str = "") -> Decoded:
-        """`id_at` names a post that has no id, from its place. `format` overrides the setting."""
-        format = format or self._settings.format
-        decoded = self._decode_all_plain(records, format) or self._decode_each(records, format)
-        for place, post in zip(decoded.places, decoded.posts, strict=True):
-            post.key = post.id
-            if not post.id:
-                post.id = id_at(place)
-            if len(post.text) > MAX_TEXT_LENGTH:
-                post.text = post.text[:MAX_TEXT_LENGTH]
-            if post.time is not None and post.time.tzinfo is not UTC:
-                post.time = parse_time(post.time)
+    def __init__(self, settings: InputSettings, *, only_json: bool = False) -> None:
+        """With `only_json`, other text is a broken record and not a post."""
+        self._settings = settings
+        self._format = format = settings.format
+        self._context = Context(settings)
+        self._takes_text = format == "text" or (format == "auto" and not only_json)
+        self._shapes = [shape for shape in SHAPES if format in ("auto", "schema-registry", shape.feed)]
+        self._marks = frozenset(mark for shape in self._shapes for mark in shape.marks)
+        self._plain = PlainRuns(self._context, (m for one in self._shapes if one.may_look_plain for m in one.marks))
+        self._tries_runs = self._plain.usable and format in ("auto", "json", "schema-registry")
+        self._is_mapped = settings.text_field != "text" and format not in FEEDS
+        self._last: Shape | None = None  # the next record is most likely of the same shape
+        self._fields: dict[str, Any] | None = None  # of the current record, if they have been decoded
+
+    def decode(
+        self,
+        records: Sequence[Record],
+        id_at: Callable[[int], str],
+        *,
+        key_at: Callable[[int], bytes | None] | None = None,
+    ) -> Decoded:
+        """`id_at` names a post that has no id, from its place. `key_at` gives its Kafka key; a file has none."""
+        context = self._context
+        context.id_at, context.key_at, context.unread_time = id_at, key_at, ""
+        places: list[int] = []
+        decoded, start = Decoded([], places), 0
+        while start < len(records):
+            run = self._plain.leading(records[start : start + _LONGEST_RUN], start) if self._tries_runs else []
+            decoded.items += run
+            places += range(start, start + len(run))
+            start += len(run)
+            if not run:
+                stop = min(len(records), start + _SINGLES)
+                self._decode_each(records, range(start, stop), decoded, places)
+                start = stop
+        decoded.skipped, decoded.unread_time = decoded.skips.total(), context.unread_time
         return decoded
 
-    def _decode_all_plain(self, records: Sequence[Any], format: str) -> Decoded | None:
-        if self._plain and format != "text":
-            with suppress(*_UNREADABLE):
-                if max(map(len, records)) <= MAX_RECORD_BYTES:
-                    return Decoded(list(map(_decode_plain, records)), range(len(records)))
-        return None
-
-    def _decode_each(self, records: Sequence[Record], format: str) -> Decoded:
-        places: list[int] = []
-        decoded = Decoded([], places)
-        for place, record in enumerate(records):
+    def _decode_each(self, records: Sequence[Record], some: range, decoded: Decoded, places: list[int]) -> None:
+        context, copies, skips = self._context, self._settings.copy_fields, []
+        for place in some:
+            context.place = place
             try:
-                fields = _fields_of(record, format)
-                post = Post(text=fields) if isinstance(fields, str) else self._post_from(fields)
-                if self._settings.copy_fields:
-                    decoded.copied.append(self._copy_from(fields))
+                outcome = self._read(records[place])
+                if isinstance(outcome, str):
+                    skips.append(outcome)
+                    decoded.skipped_sample = records[place]
+                elif isinstance(outcome, Post) and not copies:
+                    decoded.items.append(outcome)
+                    places.append(place)
+                else:
+                    items = outcome if isinstance(outcome, list) else [outcome]
+                    posts = [item for item in items if isinstance(item, Post)]
+                    decoded.copied += self._copied(posts) if copies and posts else ()
+                    decoded.deletions += len(items) - len(posts)
+                    decoded.items += items
+                    places += [place] * len(items)
             except BrokenRecord as broken:
                 decoded.broken.append((place, str(broken)))
+            except RecursionError:
+                decoded.broken.append((place, _TOO_DEEP))
+        decoded.skips.update(skips)
+
+    def _read(self, record: Record) -> Outcome:
+        self._fields = None
+        if not isinstance(record, bytes):
+            return self._read_other(record)
+        if len(record) > MAX_RECORD_BYTES:
+            raise BrokenRecord(f"the record is larger than {MAX_RECORD_BYTES:,} bytes")
+        if record[:1] != b"{" or self._format == "text":
+            if record[:1] == b"\0" and self._format != "text":
+                record = unframed(record)
+            elif not record and self._format != "x":
+                raise BrokenRecord("the record is empty")
+            record = bare(record)
+            if record[:1] != b"{" or self._format == "text":
+                return self._read_text(record)
+        if len(record) > SURELY_SHALLOW and is_too_deep(record):
+            raise BrokenRecord(_TOO_DEEP)
+        self._context.record = record
+        if shape := self._last:
+            try:
+                return shape.read(shape.decode(record), self._context)
+            except ValueError:
+                pass
+        return self._recognise(record)
+
+    def _recognise(self, record: bytes) -> Outcome:
+        fields = self._fields = self._parsed(record)
+        context, mistake, self._last = self._context, None, None
+        if self._format in FEEDS:
+            shapes = sorted(self._shapes, key=lambda shape: shape.marks.isdisjoint(fields))
+        elif self._marks.isdisjoint(fields) or (self._is_mapped and follow(fields, self._settings.text_field)):
+            return context.plain_post(fields)
+        else:
+            shapes = [shape for shape in self._shapes if not shape.marks.isdisjoint(fields)]
+        for shape in shapes:
+            try:
+                outcome = shape.read(shape.decode(record), context)
+            except OtherShape:
+                continue
+            except ValueError as error:
+                if not str(error).startswith(("Object missing", "Invalid enum")):  # those just say that it is no such
+                    mistake = mistake or f"as a record of {shape.feed}: {str(error)[:200]}"
             else:
-                decoded.items.append(post)
-                places.append(place)
-        return decoded
-
-    def _post_from(self, fields: dict[str, Any]) -> Post:
-        settings = self._settings
-        text, post_id = _follow(fields, settings.text_field), _follow(fields, settings.id_field)
-        if text is None and settings.text_field not in fields:
-            seen = ", ".join(repr(name[:30]) for name in list(fields)[:10]) or "none"
-            raise BrokenRecord(f"no field {settings.text_field!r} (its fields: {seen}; see --text-field)")
-        if not isinstance(text, str):
-            raise BrokenRecord(f"{settings.text_field!r} is {_JSON_TYPES[type(text)]}, not a string")
-        if isinstance(post_id, dict | list | bool):
-            raise BrokenRecord(f"{settings.id_field!r} is {_JSON_TYPES[type(post_id)]}, not a string or number")
-        post_id = "" if post_id is None else str(post_id)
-        if len(post_id) > MAX_ID_LENGTH:
-            raise BrokenRecord(f"{settings.id_field!r} is longer than {MAX_ID_LENGTH:,} characters")
-        return Post(id=post_id, text=text, time=parse_time(_follow(fields, settings.time_field)))
-
-    def _copy_from(self, fields: dict[str, Any] | str) -> dict[str, Any]:
-        source = {self._settings.text_field: fields} if isinstance(fields, str) else fields
+                self._last = None if self._is_mapped or shape.marks.isdisjoint(fields) else shape
+                return outcome
         try:
-            # Encoded here, so that nothing can fail once the model has learned from the post.
-            copied = {path: msgspec.json.encode(_follow(source, path)) for path in self._settings.copy_fields}
-        except RecursionError:
-            raise BrokenRecord("a copied field is nested too deeply") from None
-        if sum(map(len, copied.values())) > MAX_COPIED_BYTES:
-            raise BrokenRecord(f"the copied fields are larger than {MAX_COPIED_BYTES:,} bytes")
-        return {path: msgspec.Raw(value) for path, value in copied.items()}
+            if self._format == "debezium":
+                return debezium.read_row(fields, context)
+            if self._format in FEEDS:
+                raise BrokenRecord(f"no record of {self._format} (its fields: {listed(list(fields))}; see --format)")
+            return context.plain_post(fields)
+        except BrokenRecord as broken:
+            raise BrokenRecord(f"{broken}; {mistake}" if mistake else broken) from None
 
+    def _read_other(self, record: dict[str, Any] | BrokenRecord | None) -> Outcome:
+        if isinstance(record, BrokenRecord):
+            raise record
+        if record is None:
+            return tombstone(self._context.kafka_key)
+        self._fields = record
+        return self._context.plain_post(record)
 
-def _fields_of(record: Record, format: str) -> dict[str, Any] | str:
-    """Return a record's fields, or its text if it is nothing but text."""
-    if isinstance(record, dict):
-        return record
-    if isinstance(record, BrokenRecord):
-        raise record
-    text = _text_of(record)
-    if format == "text":
-        return text
-    must_be_json = format == "json" or text.lstrip().startswith(("{", "[{", "[["))
-    try:
-        value = msgspec.json.decode(text)
-    except RecursionError:
-        raise BrokenRecord("JSON that is nested too deeply") from None
-    except msgspec.DecodeError as error:
-        if must_be_json:
-            raise BrokenRecord(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
-        return text
-    if isinstance(value, dict):
+    def _read_text(self, record: bytes) -> Outcome:
+        """Read what is no JSON object."""
+        if not record:
+            return "keep-alive lines"
+        self._fields = {}
+        if self._format in ("auto", "mastodon") and record.startswith((b"event:", b"data:", b":")):
+            try:
+                if outcome := mastodon.read_server_sent(record, self._context):
+                    return outcome
+            except ValueError as error:
+                raise BrokenRecord(f"a Mastodon event with no status: {str(error)[:200]}") from None
+        text = self._text_of(record)
+        if self._format != "text" and (not self._takes_text or text.startswith(('"', "[", "null"))):
+            text = self._spelled_text(record, text)
+        self._fields = {self._settings.text_field: text}
+        return self._context.post("", "", text, None)
+
+    def _spelled_text(self, record: bytes, text: str) -> str:
+        """Return the text of a JSON string. What only starts like JSON, as "[news] fog" does, stays as it is."""
+        try:
+            value = self._parsed(record)
+        except BrokenRecord:
+            if self._takes_text and not text.startswith(("[{", "[[")):
+                return text
+            raise
+        if not isinstance(value, str):
+            raise BrokenRecord(f"JSON that is {json_type(value)}, not an object")
         return value
-    if must_be_json or isinstance(value, list):
-        raise BrokenRecord(f"JSON that is {_JSON_TYPES[type(value)]}, not an object")
-    return value if isinstance(value, str) else text
 
+    def _parsed(self, record: bytes) -> Any:
+        try:
+            return msgspec.json.decode(record)
+        except ValueError as error:
+            self._text_of(record)  # a wrong encoding is the better explanation
+            raise BrokenRecord(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
 
-def _text_of(record: bytes | str | None) -> str:
-    if not record:
-        raise BrokenRecord("the record is empty")
-    if len(record) > MAX_RECORD_BYTES:
-        raise BrokenRecord(f"the record is larger than {MAX_RECORD_BYTES:,} bytes")
-    text = record if isinstance(record, str) else record.decode("utf-8-sig", "surrogateescape")
-    check_encoding(text)
-    if "\0" in text:
-        raise BrokenRecord("binary data, not text")
-    return text
+    def _text_of(self, record: bytes) -> str:
+        return text_of(record, may_be_binary=self._context.key_at is not None and self._format != "text")
 
-
-def check_encoding(text: str) -> None:
-    """Refuse text in which undecodable bytes were kept as surrogates."""
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        byte = ord(text[error.start]) & 0xFF
-        raise BrokenRecord(
-            f"byte 0x{byte:02x} is not valid in the encoding (UTF-8, unless a file's --encoding is given)"
-        ) from None
-
-
-def _follow(fields: dict[str, Any], path: str) -> Any:
-    """Return the value of a field, or at the end of a dotted path, or None."""
-    value = fields.get(path)
-    if value is None and "." in path:
-        value = fields
-        for step in path.split("."):
-            if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
-                value = value[int(step)]
-            else:
-                value = value.get(step) if isinstance(value, dict) else None
-    return value
+    def _copied(self, posts: list[Post]) -> list[dict[str, Any]]:
+        fields = self._parsed(self._context.record) if self._fields is None else self._fields
+        return copied_fields(self._settings.copy_fields, fields, posts)

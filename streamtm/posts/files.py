@@ -1,29 +1,39 @@
 """Files and standard input as batches of records."""
 
 import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from streamtm.errors import StreamtmError
-from streamtm.posts.decoder import Record
-from streamtm.posts.lines import LineSource
+from streamtm.posts.decoder import Decoder
+from streamtm.posts.feeds.mastodon import EVENT_LINE
+from streamtm.posts.nesting import Unfinished, json_values
+from streamtm.posts.record import Record
+from streamtm.posts.source import Source, lines_of
 from streamtm.posts.tables import read_table, starts_table
 from streamtm.settings.reading import FileSettings
 
-_BATCH_ROWS = 4096
-_FORMAT_BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json"}
-_ARRAY_START = re.compile(r"\s*\[\s*(\{|\]?$)")
+_OPENING_BYTES = 1 << 16
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_ARRAY_START = re.compile(rb'\[\s*(\{|\]?$|"[^\r\n]*"\s*(,|\]|$))')
+_SPREAD_OBJECT = re.compile(rb'\{[ \t]*[\r\n]\s*("|$)')
+_OTHER_FILES = {
+    (BOM_UTF16_LE, BOM_UTF16_BE): "UTF-16 text; give --encoding utf-16",
+    (b"PK\3\4", b"\xd0\xcf\x11\xe0"): "a workbook or a zip archive; save it as CSV, or unpack it",
+    (b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh91AY"): "compressed, but not with gzip; unpack it into standard input",
+    (b"Obj\1",): "an Avro file; convert it to JSON Lines",
+    (b"PAR1\x15",): "a Parquet file; convert it to JSON Lines",
+}
 
 
 class FileBatch(NamedTuple):
     records: Sequence[Record]
     numbers: Sequence[int]  # of each record's line, or of its place in a JSON array
     where: str  # what stands before such a number in a message
-    format: str  # what the decoder should expect
+    decoder: Decoder  # the file's own
 
 
 class FileReader:
@@ -39,42 +49,39 @@ class FileReader:
 
     def __iter__(self) -> Iterator[FileBatch]:
         for index, path in enumerate(self._paths):
-            with LineSource(path, self._settings.encoding) as source:
+            before = sum(self._sizes[:index])
+            with Source(path, self._settings.encoding) as source:
                 for batch in self._batches(source):
-                    self.bytes_read = sum(self._sizes[:index]) + source.position
+                    self.bytes_read = before + source.position
                     yield batch
 
-    def _batches(self, source: LineSource) -> Iterator[FileBatch]:
-        chunks, opening, first = iter(source), list[str](), ""
-        for lines in chunks:
-            opening += lines
-            if first := next(filter(str.strip, lines), ""):
-                break
-        else:
+    def _batches(self, source: Source) -> Iterator[FileBatch]:
+        settings, rest = self._settings, iter(source)
+        opening = _opening(rest)
+        _refuse_other_files(opening, source)
+        pieces, start, by_line = chain([opening], rest), opening.strip(), f"{source.name}, line"
+        if not start:
             return
-        if first.count("\0") > len(first) // 4 or first.startswith(("\udcff\udcfe", "\udcfe\udcff", "PK\3\4")):
-            raise StreamtmError(
-                f"{source.name} is not {source.encoding} text; for UTF-16 give --encoding utf-16, "
-                "and save a workbook as CSV"
-            )
-        chunks = chain([opening], chunks)
-        format = self._format_of(source, first)
-        if format == "csv":
-            rows = read_table(chain.from_iterable(chunks), source.name, self._settings)
-            while some := list(islice(rows, _BATCH_ROWS)):
-                numbers, records = zip(*some, strict=True)
-                yield FileBatch(records, numbers, f"{source.name}, line", format)
-        elif format != "text" and _ARRAY_START.match(first):
-            yield from _array_batches("\n".join(chain.from_iterable(chunks)), source.name)
+        if self._is_table(source, start):
+            decoder = Decoder(settings)
+            for numbers, rows in read_table(lines_of(pieces), source.name, settings):
+                yield FileBatch(rows, numbers, by_line, decoder)
+        elif settings.format != "text" and (_ARRAY_START.match(start) or _SPREAD_OBJECT.match(opening.lstrip())):
+            yield from _value_batches(pieces, start[:1] == b"[", source.name, Decoder(settings, only_json=True))
+        elif settings.format in ("auto", "mastodon") and _starts_events(start):
+            decoder = Decoder(settings.model_copy(update={"format": "mastodon"}))
+            yield from _line_batches(_joined_events(lines_of(pieces)), by_line, decoder)
         else:
-            yield from _line_batches(chunks, source.name, format)
+            only_json = start.startswith(b'{"') or source.suffix in _JSON_SUFFIXES
+            yield from _line_batches(lines_of(pieces), by_line, Decoder(settings, only_json=only_json))
 
-    def _format_of(self, source: LineSource, first_line: str) -> str:
+    def _is_table(self, source: Source, start: bytes) -> bool:
         if self._settings.format != "auto":
-            return self._settings.format
-        if first_line.lstrip().startswith("{"):
-            return "json"
-        return _FORMAT_BY_SUFFIX.get(source.suffix, "csv" if starts_table(first_line, self._settings) else "auto")
+            return self._settings.format == "csv"
+        if start.startswith(b"{") or _ARRAY_START.match(start):
+            return False
+        lines = start[:_OPENING_BYTES].decode(errors="replace").splitlines()
+        return source.suffix in (".csv", ".tsv") or starts_table(lines, self._settings)
 
 
 def _size_of(path: str) -> int:
@@ -85,23 +92,69 @@ def _size_of(path: str) -> int:
     return Path(path).stat().st_size
 
 
-def _line_batches(chunks: Iterator[list[str]], name: str, format: str) -> Iterator[FileBatch]:
+def _opening(pieces: Iterator[bytes]) -> bytes:
+    """Read to the end of the first line that is not blank, and no further: a pipe may be waiting for its answer."""
+    opening = b""
+    for piece in pieces:
+        opening += piece
+        start = opening.removeprefix(BOM_UTF8).lstrip()
+        if b"\n" in start or b"\r" in start or len(start) > _OPENING_BYTES:
+            break
+        if not start and len(opening) > _OPENING_BYTES:
+            opening = b"\n"
+    return opening.removeprefix(BOM_UTF8)
+
+
+def _refuse_other_files(opening: bytes, source: Source) -> None:
+    for signatures, what in _OTHER_FILES.items():
+        if opening.startswith(signatures):
+            raise StreamtmError(f"{source.name} is {what}")
+    if opening.count(0) > len(opening) // 4:
+        raise StreamtmError(f"{source.name} is not {source.encoding} text; for UTF-16 give --encoding utf-16-le")
+
+
+def _starts_events(start: bytes) -> bool:
+    """Whether it is a stream of server-sent events. Mastodon opens one with a smile."""
+    first = start[:100].splitlines()[0]
+    return (
+        first == b":thump"
+        or start[:100].split()[:2] in ([b":)", b"event:"], [b":)", b":thump"])
+        or bool(EVENT_LINE.fullmatch(first))
+    )
+
+
+def _joined_events(chunks: Iterator[list[bytes]]) -> Iterator[list[bytes]]:
+    """Move each `event:` line to its `data:` line, and leave a blank so that lines keep their numbers."""
+    event = b""
+    for lines in chunks:
+        for index, line in enumerate(lines):
+            if line.startswith(b"event:"):
+                event, lines[index] = line, b""
+            elif line.startswith(b"data:") and event:
+                event, lines[index] = b"", event + b"\n" + line
+        yield lines
+
+
+def _line_batches(chunks: Iterator[list[bytes]], where: str, decoder: Decoder) -> Iterator[FileBatch]:
     next_number = 1
     for lines in chunks:
         numbers: Sequence[int] = range(next_number, next_number + len(lines))
         next_number += len(lines)
-        if not all(map(str.strip, lines)):
+        if min(lines)[:1] <= b" ":  # the quickest sign that some may be blank
             numbers = [number for number, line in zip(numbers, lines, strict=True) if line.strip()]
-            lines = list(filter(str.strip, lines))
+            lines = list(filter(bytes.strip, lines))
         if lines:
-            yield FileBatch(lines, numbers, f"{name}, line", format)
+            yield FileBatch(lines, numbers, where, decoder)
 
 
-def _array_batches(text: str, name: str) -> Iterator[FileBatch]:
+def _value_batches(pieces: Iterator[bytes], in_array: bool, name: str, decoder: Decoder) -> Iterator[FileBatch]:
+    count = 0
     try:
-        items = msgspec.json.decode(text.encode("utf-8", "surrogateescape"), type=list[msgspec.Raw])
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise StreamtmError(f"{name} starts as a JSON array, but is none: {error}") from error
-    for start in range(0, len(items), _BATCH_ROWS):
-        records = [bytes(item) for item in items[start : start + _BATCH_ROWS]]
-        yield FileBatch(records, range(start + 1, start + 1 + len(records)), f"{name}, item", "auto")
+        for values in json_values(pieces, in_array=in_array):
+            yield FileBatch(values, range(count + 1, count + 1 + len(values)), f"{name}, item", decoder)
+            count += len(values)
+    except Unfinished:
+        kind = "array" if in_array else "object"
+        raise StreamtmError(
+            f"{name} ends inside a JSON {kind}, after item {count:,}: it is cut short, or lacks a quote or a bracket"
+        ) from None

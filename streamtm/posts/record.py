@@ -1,17 +1,18 @@
 """What a stream is made of: posts, and their deletions."""
 
 from datetime import datetime
-from typing import Annotated, ClassVar, TypeAlias
+from typing import Annotated, Any, ClassVar, TypeAlias
 
 import msgspec
 
 MAX_RECORD_BYTES = 1_000_000
+MAX_NESTING = 500
 MAX_TEXT_LENGTH = 10_000
 MAX_ID_LENGTH = 1000
 FAMILY_END = "\x1f"
 
 
-class Post(msgspec.Struct, gc=False, kw_only=True):
+class Post(msgspec.Struct, gc=False, kw_only=True, forbid_unknown_fields=True):
     """Also the shape of the plainest JSON input, which is decoded straight into it.
 
     `key` is what repeats, edits and deletions know it by, or "" if they cannot. A post with the key of one
@@ -43,3 +44,14 @@ class Deletion(msgspec.Struct, gc=False, kw_only=True):
 
 
 Item: TypeAlias = Post | Deletion
+
+# What a valid record gives: one item, several, or the words that say what was skipped.
+Outcome: TypeAlias = Item | list[Item] | str
+
+
+class BrokenRecord(Exception):
+    """Says why a record cannot be read."""
+
+
+# A Kafka value, a line of a file, a row of a table, or what a reader already knows to be broken.
+Record: TypeAlias = bytes | dict[str, Any] | BrokenRecord | None

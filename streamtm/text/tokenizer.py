@@ -8,6 +8,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -21,11 +22,17 @@ _ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,10};|(?:amp|lt|gt)\b)")
 
 
 class Tokenizer:
-    def __init__(self, stop_words: Iterable[str] = STOP_WORDS) -> None:
-        spellings = _normalise(" ".join(stop_words)).lower().split()
+    def __init__(self, extra_stop_words: Iterable[str] = ()) -> None:
+        self._scratch = np.zeros(0, np.uint32)
+        stop_words = _normalise(" ".join(STOP_WORDS)).lower().split()
+        self._stop_at(stop_words)
+        # Cut as a post's words are, or "COVID-19" and "渡轮" would never match.
+        if extra := [word.lstrip("#@") for word in extra_stop_words]:
+            self._stop_at([*stop_words, *chain.from_iterable(self(extra).to_lists())])
+
+    def _stop_at(self, spellings: list[str]) -> None:
         self._stop_hashes = np.zeros(4 << len(spellings).bit_length(), np.uint64)
         insert_words(self._stop_hashes, Words.from_lists([spellings]).letters)
-        self._scratch = np.zeros(0, np.uint32)
 
     def __call__(self, texts: Sequence[str]) -> Words:
         normal = [t if t.isascii() and "&" not in t and "\0" not in t else _normalise(t) for t in texts]

@@ -1,11 +1,11 @@
-"""The lines of a file or a pipe, as soon as they are there."""
+"""The UTF-8 bytes of a file or a pipe, as soon as they are there."""
 
 import codecs
 import gzip
 import io
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self, cast
 
@@ -16,11 +16,8 @@ _CHUNK_BYTES = 1 << 18
 _GZIP_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile)
 
 
-class LineSource:
-    """Iterating gives lists of lines, without their ends.
-
-    Bytes that are not in the encoding come as lone surrogates, so that they spoil one line and no more.
-    """
+class Source:
+    """Iterating gives pieces of any length. UTF-8 is not checked here, so that a bad byte spoils one record."""
 
     def __init__(self, path: str, encoding: str) -> None:
         self.name = "standard input" if path == "-" else path
@@ -39,30 +36,33 @@ class LineSource:
         """Bytes read, for a progress bar."""
         return self._file.tell() if self._file.seekable() else 0
 
-    def __iter__(self) -> Iterator[list[str]]:
-        unfinished = ""
-        for text in self._pieces():
-            *lines, unfinished = (unfinished + text).split("\n")
-            # Enough of an endless line is kept for it to be refused as too long.
-            unfinished = unfinished[: MAX_RECORD_BYTES + 1]
-            if lines:
-                yield lines
-        if unfinished:
-            yield [unfinished]
-
-    def _pieces(self) -> Iterator[str]:
-        encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("surrogateescape"), True)
+    def __iter__(self) -> Iterator[bytes]:
         zipped = self._file.peek(2)[:2] == b"\x1f\x8b"
-        chunks = _unzipped(self._file) if zipped else iter(lambda: self._file.read1(_CHUNK_BYTES), b"")
+        pieces = _unzipped(self._file) if zipped else iter(lambda: self._file.read1(_CHUNK_BYTES), b"")
         try:
-            for chunk in chunks:
-                yield decoder.decode(chunk)
-            yield decoder.decode(b"", final=True)
+            yield from pieces if self.encoding == "utf-8" else map(str.encode, codecs.iterdecode(pieces, self.encoding))
         except _GZIP_DAMAGE as error:
             raise StreamtmError(f"{self.name} is a damaged gzip file: {error}") from error
         except UnicodeError as error:
-            raise StreamtmError(f"{self.name} is not in {self.encoding}: {error}") from error
+            raise StreamtmError(f"{self.name} is not in the encoding {self.encoding}: {error}") from error
+
+
+def lines_of(pieces: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """Yield lists of lines without their ends, which may be LF, CR LF or CR."""
+    unfinished, after_return = b"", False
+    for piece in filter(None, pieces):
+        data = piece.removeprefix(b"\n") if after_return else piece
+        after_return = piece.endswith(b"\r")
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        lines = data.split(b"\n")
+        lines[0] = unfinished + lines[0]
+        # Enough of an endless line is kept for it to be refused as too long.
+        unfinished = lines.pop()[: MAX_RECORD_BYTES + 1]
+        if lines:
+            yield lines
+    if unfinished:
+        yield [unfinished]
 
 
 def _unzipped(file: io.BufferedReader) -> Iterator[bytes]:
