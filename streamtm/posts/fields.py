@@ -67,12 +67,16 @@ def id_from(value: Any, name: str = "id") -> str:
         [value] = value.values()  # MongoDB's {"$oid": ...}
     if isinstance(value, dict | list | bool):
         raise BrokenRecord(f"{name!r} is {json_type(value)}, not a string or number")
-    text = "" if value is None else str(value).strip()
+    text = "" if value is None else str(value)
     if isinstance(value, float):
         text = text.removesuffix(".0")
     if len(text) > MAX_ID_LENGTH:
         raise BrokenRecord(f"{name!r} is longer than {MAX_ID_LENGTH:,} characters")
-    return "" if "+" in text and _ROUNDED_ID.fullmatch(text) else text
+    return without_rounding(text) if isinstance(value, float) else text
+
+
+def without_rounding(post_id: str) -> str:
+    return "" if "+" in post_id and _ROUNDED_ID.fullmatch(post_id) else post_id
 
 
 def json_type(value: Any) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from streamtm.errors import StreamtmError
-from streamtm.posts.fields import column_key, columns_for, listed
+from streamtm.posts.fields import column_key, columns_for, listed, without_rounding
 from streamtm.posts.framing import text_of
 from streamtm.posts.record import MAX_RECORD_BYTES, BrokenRecord, Record
 from streamtm.settings.reading import InputSettings
@@ -111,6 +111,8 @@ def _cells_by_name(row: list[str], lines: list[bytes], header: _Header, settings
     if len(row) > len(header.names) and "".join(row[len(header.names) :]).strip():
         raise BrokenRecord(f"{len(row)} cells under {len(header.names)} headers; quote text with {header.delimiter!r}")
     cells = dict(zip(header.names, row, strict=False))
+    if settings.id_field in cells:
+        cells[settings.id_field] = without_rounding(cells[settings.id_field].strip())
     cells.setdefault(settings.text_field, "")
     return cells
 

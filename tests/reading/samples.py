@@ -97,7 +97,11 @@ def status(content="<p>Fog</p>", id="116150000000000042", **more):
 
 
 def mastodon(event, payload):
-    return {"stream": ["public"], "event": event, "payload": payload if isinstance(payload, str) else json.dumps(payload)}
+    return {
+        "stream": ["public"],
+        "event": event,
+        "payload": payload if isinstance(payload, str) else json.dumps(payload),
+    }
 
 
 def tweet_v1(text="Fog", id="2028000000000000007", **more):

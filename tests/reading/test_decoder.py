@@ -136,7 +136,11 @@ def test_json_and_text_can_be_named():
 
 def test_extra_stop_words_from_a_list_or_a_file(tmp_path):
     (tmp_path / "words").write_text("\ufeff# ours\r\nFerry\r\n#Harbour, COVID-19\r\n渡轮\r\n", encoding="utf-8")
-    for given_as in (str(tmp_path / "words"), "Ferry, #Harbour,COVID-19,渡轮", ["Ferry", "#Harbour", "COVID-19", "渡轮"]):
+    for given_as in (
+        str(tmp_path / "words"),
+        "Ferry, #Harbour,COVID-19,渡轮",
+        ["Ferry", "#Harbour", "COVID-19", "渡轮"],
+    ):
         tokenize = Tokenizer(InputSettings(stop_words=given_as).stop_words)
         assert tokenize(["The ferry 渡轮 left #harbour in fog, covid-19"]).to_lists() == [["left", "fog"]]
     with pytest.raises(ValueError, match="No such file"):

@@ -130,7 +130,7 @@ def test_columns_that_are_no_ids_do_not_turn_rows_into_edits(read):
 
 
 def test_ids_hold_for_one_file_but_a_feeds_hold_everywhere(tmp_path):
-    (tmp_path / "a").write_bytes(b'{"id": "1", "text": "a"}\n' + encoded(bluesky_v1("b")))
+    (tmp_path / "a").write_bytes(b'{"id": "1", "text": "a"}\n' + encoded(bluesky_v1("b")) + b"\n")
     first, second = (decoded.posts for decoded in FilePosts([str(tmp_path / "a")] * 2, FileSettings(), progress=False))
     assert [one.key == other.key for one, other in zip(first, second, strict=True)] == [False, True]
 
@@ -149,7 +149,9 @@ def test_a_short_file_of_mostly_broken_records_is_warned_of(read, capsys):
 
 
 TRICKY = st.text(st.sampled_from('"\\,[]{} é'), max_size=6)
-ITEMS = st.recursive(TRICKY | st.integers(), lambda inner: st.lists(inner) | st.dictionaries(TRICKY, inner), max_leaves=5)
+ITEMS = st.recursive(
+    TRICKY | st.integers(), lambda inner: st.lists(inner) | st.dictionaries(TRICKY, inner), max_leaves=5
+)
 
 
 @given(st.lists(ITEMS, max_size=4), st.integers(1, 20))
@@ -159,7 +161,9 @@ def test_an_array_is_cut_into_its_items_wherever_its_pieces_end(items, size):
     assert [json.loads(value) for values in json_values(pieces, in_array=True) for value in values] == items
 
 
-PIECES = st.sampled_from([b"text", b"id", b",", b";", b"\t", b'"', b"\n", b"\r", b"[", b"{", b"}", b"]", b'{"text": "a"}'])
+PIECES = st.sampled_from(
+    [b"text", b"id", b",", b";", b"\t", b'"', b"\n", b"\r", b"[", b"{", b"}", b"]", b'{"text": "a"}']
+)
 
 
 @given(st.lists(PIECES | st.binary(max_size=2)).map(b"".join), st.sampled_from(["a", "a.csv", "a.json"]))
