@@ -1,5 +1,6 @@
 """Several pipelines around one log in memory, and a recount of what they hold."""
 
+import hashlib
 from collections import Counter
 
 import numpy as np
@@ -30,6 +31,13 @@ def counts_by_word(run):
     else:
         counts["cells"] = dict(zip(words, model.core.counts.cells[used].tolist(), strict=True))
     return counts
+
+
+def digest_of(run):
+    def in_order(value):
+        return sorted((str(key), in_order(item)) for key, item in value.items()) if isinstance(value, dict) else value
+
+    return hashlib.sha256(repr(in_order(counts_by_word(run))).encode()).hexdigest()
 
 
 class Team:

@@ -67,7 +67,7 @@ def test_deletions_and_edits_reach_the_worker_that_holds_the_post(rebalanced):
         team.rebalance(SHARES[1])
     team.assert_all_equal_a_recount()
     assert [post.text for post in held_posts(team.runs[0])] == ["secretc ferry", "whale"]
-    assert [event.id for event in team.events if event.type == "deleted"] == ["a", "d"]
+    assert [event.id for event in team.events if event.type == "deleted"] == ["a", "d", "author"]
     assert [key for key in "abcd" if f"secret{key}".encode() in b"".join(team.stored.values())] == ["c"]
 
 

@@ -16,11 +16,14 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 from string import Template
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import filelock
 from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
+
+if TYPE_CHECKING:
+    from scripts.broker.security import Security
 
 HERE = Path(__file__).parent
 TOOLS = HERE.parent.parent / ".tools"
@@ -80,7 +83,8 @@ def fetch_jars() -> Path:
 class LocalBroker:
     """As a context manager it runs on fresh data, which it deletes at the end."""
 
-    def __init__(self, port: int | None = None) -> None:
+    def __init__(self, port: int | None = None, security: "Security | None" = None) -> None:
+        self._security = security
         self.port = port or free_port()
         self.address = f"127.0.0.1:{self.port}"
         self._java = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
@@ -94,18 +98,11 @@ class LocalBroker:
         self._folder = Path(tempfile.mkdtemp(prefix="streamtm-broker-"))
         self._config = self._folder / "server.properties"
         template = Template((HERE / "server.properties").read_text())
-        self._config.write_text(
-            template.substitute(port=self.port, controller_port=free_port(), data=self._folder / "data")
-        )
+        properties = template.substitute(port=self.port, controller_port=free_port(), data=self._folder / "data")
+        self._config.write_text(self._security.added_to(properties) if self._security else properties)
         cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-        _run(
-            *self._java,
-            "kafka.tools.StorageTool",
-            "format",
-            f"--cluster-id={cluster_id}",
-            "--config",
-            self._config,
-        )
+        options = [f"--cluster-id={cluster_id}", *(self._security.format_options if self._security else ())]
+        _run(*self._java, "kafka.tools.StorageTool", "format", *options, "--config", self._config)
         self.start()
         return self
 

@@ -84,10 +84,10 @@ def _paced(batches: "Iterable[Iterator[Forwarded]]", rate: float) -> "Iterator[l
 
 @contextmanager
 def _into_kafka(settings: FeedSettings) -> "Iterator[Callable[[list[Forwarded]], None]]":
-    from streamtm.kafka.client import Cluster, TopicPlan, Writer
+    from streamtm.kafka.client import Cluster, TopicPlan
 
     topic = settings.topic or ""
-    with Cluster(settings.brokers) as cluster, closing(Writer(cluster)) as writer:
+    with Cluster(settings) as cluster, closing(cluster.writer()) as writer:
         cluster.ensure_topic(topic, TopicPlan(settings.partitions))
         yield lambda records: writer.write([(topic, None, key, value) for key, value in records])
 

@@ -19,6 +19,6 @@ def predict(settings: PredictSettings, files: tuple[str, ...]) -> None:
 
     announce_compiling()
     model = ModelSettings.model_validate(settings.model_dump(include={"vectors"}, exclude_none=True))
-    pipeline = Pipeline(model, read_folder(settings.state), say)
+    pipeline = Pipeline(model, read_folder(settings.state), say, events=False)
     for decoded in source:
         print_assignments(pipeline.predict(decoded.posts), decoded.copied)

@@ -1,15 +1,9 @@
+import gc
 import os
-from typing import TYPE_CHECKING
 
 from streamtm.cli.options import command
 from streamtm.cli.terminal import announce_compiling, say
-from streamtm.errors import StreamtmError
-from streamtm.settings.base import Address
 from streamtm.settings.worker import ServeSettings
-
-if TYPE_CHECKING:
-    from streamtm.monitoring.health import Health
-    from streamtm.monitoring.metrics import Metrics
 
 
 @command(ServeSettings)
@@ -17,21 +11,29 @@ def serve(settings: ServeSettings) -> None:
     """Read posts from Kafka, and publish their topics to Kafka.
 
     The output topics are NAME.assignments, NAME.snapshots, NAME.events and NAME.dead-letters; read them
-    with isolation.level=read_committed. A worker that is started again goes on where it stopped.
+    with isolation.level=read_committed. A worker that is started again goes on where it stopped,
+    and workers with the same --name share the partitions and the topics.
     """
     from streamtm.cli.signals import StopSignal
     from streamtm.kafka.client import Cluster
 
     stop = StopSignal()
-    with Cluster(settings.brokers) as cluster:
+    with Cluster(settings) as cluster:
+        from streamtm.kafka.tenure import Office
         from streamtm.kafka.worker import Worker
         from streamtm.monitoring.health import Health
         from streamtm.monitoring.metrics import Metrics
+        from streamtm.monitoring.server import monitoring_app
+        from streamtm.serving import serve_in_background
 
         announce_compiling()
         metrics, health = Metrics(), Health(settings.patience_seconds)
-        worker = Worker(settings, cluster, metrics, health, say)
-        say(f"metrics on http://{_listen(settings, metrics, health)}/metrics")
+        worker = Worker(Office(settings, cluster, health, say), metrics)
+        movable = "metrics" not in settings.model_fields_set  # for a second worker on this machine
+        address = serve_in_background(
+            monitoring_app(metrics, health), settings.metrics, option="--metrics", movable=movable
+        )
+        say(f"metrics on http://{address}/metrics")
 
         def end_stalled_process() -> None:
             say(
@@ -40,17 +42,6 @@ def serve(settings: ServeSettings) -> None:
             os._exit(1)
 
         health.watch(end_stalled_process)
+        gc.set_threshold(100_000)  # each record makes several objects, and by default each 700 start a collection
         worker.run(lambda: bool(stop.received))
     say("stopped")
-
-
-def _listen(settings: ServeSettings, metrics: "Metrics", health: "Health") -> Address:
-    from streamtm.monitoring.server import start_server
-
-    try:
-        return start_server(settings.metrics, metrics, health)
-    except OSError as error:
-        if "metrics" in settings.model_fields_set:
-            raise StreamtmError(f"cannot serve --metrics on {settings.metrics}: {error.strerror}") from error
-        # A second worker on this machine.
-        return start_server(settings.metrics._replace(port=0), metrics, health)

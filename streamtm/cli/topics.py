@@ -2,6 +2,7 @@ import click
 
 from streamtm.cli.options import command
 from streamtm.cli.terminal import announce_compiling, say, show_topics
+from streamtm.settings.cluster import ClusterSettings
 from streamtm.settings.model import ModelSettings
 from streamtm.settings.worker import TopicsSettings
 
@@ -18,12 +19,12 @@ def topics(settings: TopicsSettings) -> None:
         from streamtm.pipeline import Pipeline
 
         announce_compiling()
-        snapshot = Pipeline(ModelSettings.model_validate({}), stored, say).snapshot(limit)
+        snapshot = Pipeline(ModelSettings.model_validate({}), stored, say, events=False).snapshot(limit)
     elif settings.brokers:
         from streamtm.kafka.client import Cluster
         from streamtm.kafka.snapshots import latest_snapshot
 
-        with Cluster(settings.brokers) as cluster:
+        with Cluster(ClusterSettings.model_validate(dict(settings))) as cluster:
             snapshot = latest_snapshot(cluster, settings.name)
     else:
         raise click.UsageError("give --state DIR or --brokers HOST:PORT")

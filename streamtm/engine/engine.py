@@ -181,7 +181,7 @@ class Engine:
             if not item.silent:
                 members = [(key, held.holder_of(key)) for key in held.index.named_by(item.key) if key != item.key]
                 ids = [block.posts[block.keys.index(key)].id for key, block in members if block]
-                self._events += [Deleted(post_id, item) for post_id in ids or [item.id]]
+                self._events += [Deleted(post_id, item) for post_id in dict.fromkeys([*ids, item.id])]
             self._delete(item, final=item.final)
         elif type(item) is not Post or held.requested.get(item.key) == FOREVER:
             return self._infer(self._lexicon.only_used(rows.cut(place, place + 1)), self.model.leading)

@@ -32,10 +32,14 @@ class Recipe(msgspec.Struct, frozen=True):
 
 
 class Bookmark(msgspec.Struct, frozen=True):
-    """How far a Kafka topic has been read: the next offset of each partition."""
+    """How far a Kafka topic has been read, as far as one worker knows."""
 
     topic: str
-    offsets: dict[int, int]
+    offsets: dict[int, int]  # the next of each partition
+    starts: dict[int, int]  # where --from put the first run
+
+    def moved_to(self, offsets: dict[int, int]) -> "Bookmark":
+        return msgspec.structs.replace(self, offsets=self.offsets | offsets)
 
 
 class Span(NamedTuple):

@@ -6,6 +6,7 @@ from streamtm.errors import StreamtmError
 from streamtm.kafka.client import Cluster, TopicPlan
 
 MAX_VALUE_BYTES = 500_000  # brokers take about 1 MB
+SNAPSHOT_KEY = b"latest"
 
 # Compaction skips the active segment, so segments are small: that bounds the disk use and the restore.
 _COMPACTED = {

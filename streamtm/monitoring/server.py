@@ -1,29 +1,15 @@
 """/metrics, /healthz and /readyz on one port."""
 
-import socket
-import threading
 from collections.abc import Iterable
-from typing import Any
-from wsgiref.simple_server import WSGIRequestHandler, make_server
-from wsgiref.types import StartResponse, WSGIEnvironment
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from prometheus_client import make_wsgi_app
-from prometheus_client.exposition import ThreadingWSGIServer
 
 from streamtm.monitoring.health import Health
 from streamtm.monitoring.metrics import Metrics
-from streamtm.settings.base import Address
 
 
-class _QuietHandler(WSGIRequestHandler):
-    timeout = 10
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
-
-
-def start_server(address: Address, metrics: Metrics, health: Health) -> Address:
-    """Serve on a thread until the process ends. Return the address, whose port may have been 0."""
+def monitoring_app(metrics: Metrics, health: Health) -> WSGIApplication:
     metrics_app = make_wsgi_app(metrics.registry)
 
     def app(environ: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
@@ -36,9 +22,4 @@ def start_server(address: Address, metrics: Metrics, health: Health) -> Address:
         text = "see /metrics, /healthz or /readyz" if well is None else health.phase if health.alive else "stalled"
         return [f"{text}\n".encode()]
 
-    class Server(ThreadingWSGIServer):
-        address_family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-
-    server = make_server(address.host, address.port, app, Server, _QuietHandler)
-    threading.Thread(target=server.serve_forever, name="http", daemon=True).start()
-    return address._replace(port=server.server_port)
+    return app

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from streamtm.settings.base import Address, HostPort, option
-from streamtm.settings.cluster import Brokers, ClusterSettings, NameSettings, TopicName
+from streamtm.settings.cluster import Brokers, ClientSettings, ClusterSettings, NameSettings, TopicName
 from streamtm.settings.model import ModelSettings, StateSettings
 from streamtm.settings.reading import InputSettings
 from streamtm.settings.snapshots import SnapshotSettings
@@ -34,11 +34,17 @@ class ServeSettings(ModelSettings, InputSettings, SnapshotSettings, NameSettings
     metrics: HostPort = option(
         Address("127.0.0.1", 9464), "HOST:PORT", "Where to serve /metrics, /healthz and /readyz."
     )
+    worker_id: TopicName | None = option(None, "ID", "A stable id, with which a restart needs no rebalance.")
     session_seconds: float = option(10, "SECONDS", "A silent worker loses its place after this long.", ge=1)
     patience_seconds: float = option(60, "SECONDS", "Exit when Kafka fails for this long.", ge=1)
 
 
-class TopicsSettings(StateSettings, NameSettings, frozen=True):
+class ResetSettings(NameSettings, ClusterSettings, frozen=True):
+    offsets: bool = option(False, "", "Delete the group's offsets too, so that --from applies again.")
+    yes: bool = option(False, "", "Really do it.")
+
+
+class TopicsSettings(ClientSettings, StateSettings, NameSettings, frozen=True):
     brokers: Brokers | None = option(None, "HOST:PORT", "Read a worker's latest snapshot from Kafka.")
     top: int | None = option(None, "N", "How many topics to show: by default 20, or 200 as JSON.", ge=1)
     as_json: bool = option(False, "", "Print the snapshot as JSON.", alias="json")

@@ -34,6 +34,13 @@ def stage(brokers, tmp_path):
         yield stage
 
 
+@pytest.fixture(params=["python", "confluent"])
+def client(request, stage):
+    """Has the stage's workers use each client in turn."""
+    stage.client = request.param
+    return request.param
+
+
 @pytest.fixture
 def needs_program():
     def check(*programs):

@@ -1,18 +1,25 @@
 """One test's topics and workers. It reads and writes with the plain client, not with streamtm's code."""
 
 import json
+import os
 import re
+import signal
 import subprocess
 import sys
+import time
 import urllib.error
 import urllib.request
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import groupby
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import KafkaError
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import STREAMTM, eventually
+from tests.lanes import digest_of, held_posts
+from tests.support import STREAMTM, eventually, pipeline
 
 
 class WorkerProcess(subprocess.Popen):
@@ -45,10 +52,21 @@ class WorkerProcess(subprocess.Popen):
         except urllib.error.HTTPError as error:
             return error.code, error.read().decode()
 
+    def samples(self, **labels):
+        """For each metric, the sum of its series that have these labels."""
+        totals = Counter()
+        for family in text_string_to_metric_families(self.get("/metrics")[1]):
+            for sample in family.samples:
+                totals[sample.name] += sample.value * (labels.items() <= sample.labels.items())
+        return totals
+
     def metric(self, name, **labels):
-        families = text_string_to_metric_families(self.get("/metrics")[1])
-        samples = [sample for family in families for sample in family.samples if sample.name == name]
-        return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+        return self.samples(**labels)[name]
+
+    def counts(self):
+        known = len(self.log)
+        self.send_signal(signal.SIGUSR1)
+        return eventually(lambda: re.search(r"counts: (\w+)\n", self.log[known:]))[1]
 
     def stop(self):
         self.terminate()
@@ -59,34 +77,43 @@ class Stage:
     def __init__(self, brokers, name, folder):
         self.brokers, self.name, self.input = brokers, name, f"{name}-posts"
         self.sent = []  # (partition, offset) of every input record
-        self._folder, self._workers = folder, []
+        self._folder, self._workers, self.client = folder, [], "python"
         self.admin = KafkaAdminClient(bootstrap_servers=brokers)
 
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
         for worker in self._workers:
             worker.kill()
             worker.wait()
-            print(worker.log)
+            if failure or "PYTEST_CURRENT_TEST" in os.environ:
+                print(worker.log)
         self.admin.close()
 
     def create(self, topic=None, partitions=1, configs=None):
         plan = {"num_partitions": partitions, "configs": configs or {}}
         self.admin.create_topics({topic or self.input: plan}, wait_for_metadata=True)
 
-    def send(self, values, keys=None, partition=None, **options):
-        with closing(KafkaProducer(bootstrap_servers=self.brokers, linger_ms=20, **options)) as producer:
-            keys = keys or [str(len(self.sent) + number).encode() for number in range(len(values))]
-            futures = [producer.send(self.input, *pair, partition=partition) for pair in zip(values, keys, strict=True)]
-            self.sent += [(future.get(60).partition, future.value.offset) for future in futures]
+    def send(self, values, keys=None, partition=None, rate=0, **options):
+        keys = keys or [str(len(self.sent) + number).encode() for number in range(len(values))]
+        with closing(KafkaProducer(bootstrap_servers=self.brokers, linger_ms=5, **options)) as producer:
+            futures, started = [], time.monotonic()
+            for pair in zip(values, keys, strict=True):
+                if rate and (early := started + len(futures) / rate - time.monotonic()) > 0.002:
+                    time.sleep(early)
+                futures.append(producer.send(self.input, *pair, partition=partition))
+            self.sent += [(future.get(120).partition, future.value.offset) for future in futures]
+
+    def send_in_background(self, values):
+        return ThreadPoolExecutor(1).submit(self.send, values)
 
     @property
     def serve(self):
-        return ["serve", "--brokers", self.brokers, "--input", self.input, "--name", self.name]
+        return ["serve", "--brokers", self.brokers, "--input", self.input, "--name", self.name, "--client", self.client]
 
-    def worker(self, *options, fault=None):
+    def worker(self, *options, fault=None, watched=False):
+        fault = fault or (watched and ("NONE", ""))
         quick = ["--metrics", "127.0.0.1:0", "--session-seconds", 2, "--snapshot-seconds", 0.2]
         program = [sys.executable, "-m", "tests.kafka_worker.faults", *fault] if fault else STREAMTM
         log = self._folder / f"worker-{len(self._workers)}.log"
@@ -116,14 +143,36 @@ class Stage:
             return {}
         return {place.partition: found.offset for place, found in offsets.items()}
 
-    def wait_until_done(self, worker):
+    def wait_until_done(self, *workers):
         def done():
-            assert worker.poll() is None, worker.log
+            for worker in workers:
+                assert worker.poll() is None, worker.log
             committed = self.committed()
-            return all(offset < committed.get(partition, 0) for partition, offset in self.sent)
+            return all(offset < committed.get(partition, 0) for partition, offset in last.items())
 
-        worker.wait_for("reading")
+        last = dict(sorted(self.sent))
+        for worker in workers:
+            worker.wait_for("reading")
         eventually(done)
+
+    def state(self):
+        chunks = {record.key: record.value for record in self.records(f"{self.name}.state")}
+        places = sorted((key.decode().split("#")[0], int(key.split(b"#")[1]), key) for key in chunks if chunks[key])
+        return {name: b"".join(chunks[key] for *_, key in some) for name, some in groupby(places, lambda one: one[0])}
+
+    def held_posts(self):
+        return held_posts(pipeline(self.state()))
+
+    def assert_all_equal_a_recount(self, workers):
+        """Once the workers have come to rest, their counts and offsets are those of the committed state."""
+
+        def agree():
+            recount = pipeline(self.state())
+            marks = [head.bookmark.offsets for head in recount.journal.heads.values()]
+            offsets = {partition: max(mark.get(partition, 0) for mark in marks) for partition in self.committed()}
+            return {worker.counts() for worker in workers} == {digest_of(recount)} and offsets == self.committed()
+
+        eventually(agree, 60)
 
     def assert_one_outcome_each(self):
         def outcomes():

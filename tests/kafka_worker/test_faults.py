@@ -1,8 +1,10 @@
 """Whatever happens to a worker, each record has one outcome, and it is the one that a quiet run gives."""
 
 import signal
+from contextlib import ExitStack
 
 import pytest
+from kafka import TopicPartition
 
 from scripts.broker.local import LocalBroker
 from tests.kafka_worker.faults import POINTS
@@ -29,7 +31,7 @@ def assert_as_if_nothing_happened(stage, worker):
     assert stage.messages("events") == [one.model_dump(mode="json", exclude_unset=True) for one in quiet.take_events()]
 
 
-def test_kill_9_at_every_point_of_a_transaction(stage):
+def test_kill_9_at_every_point_of_a_transaction(stage, client):
     stage.create()
     send_posts(stage)
     for point in POINTS:
@@ -39,17 +41,17 @@ def test_kill_9_at_every_point_of_a_transaction(stage):
     assert_as_if_nothing_happened(stage, stage.worker(*WINDOW))
 
 
-def test_sigterm_finishes_the_transaction(stage):
+def test_sigterm_finishes_the_transaction(stage, client):
     stage.create()
     send_posts(stage)
-    assert stage.worker(*WINDOW, fault=("SIGTERM", "sent")).wait(120) == 0
+    assert stage.worker(*WINDOW, fault=("SIGTERM", "between-chunks")).wait(120) == 0
     done = len(stage.messages("assignments")) + len(stage.messages("dead-letters"))
     assert 0 < done == stage.committed()[0] < len(stage.sent)
     assert_as_if_nothing_happened(stage, stage.worker(*WINDOW))
 
 
-@pytest.mark.parametrize("point", ["sampled", "flushed", "offsets-sent"])
-def test_a_frozen_worker_commits_nothing_when_it_wakes(stage, point):
+@pytest.mark.parametrize("point", ["flushed", "offsets-sent"])
+def test_a_frozen_worker_commits_nothing_when_it_wakes(stage, client, point):
     stage.create()
     send_posts(stage, POSTS[:2000])
     zombie = stage.worker(*WINDOW, fault=("SIGSTOP", point))
@@ -61,6 +63,30 @@ def test_a_frozen_worker_commits_nothing_when_it_wakes(stage, point):
     heir.stop()
     send_posts(stage, POSTS[2000:])
     assert_as_if_nothing_happened(stage, zombie)
+
+
+def test_a_worker_that_the_group_has_ousted_cannot_commit(stage, client):
+    # No heir comes to fence its writer, so only the group's generation stops it.
+    stage.create()
+    send_posts(stage)
+    worker = stage.worker(*WINDOW, "--properties", "max.poll.interval.ms=4000", fault=("STALL", "sampled"))
+    worker.wait_for("(?s)the fault strikes.*failed to take the offsets")
+    assert_as_if_nothing_happened(stage, worker)
+
+
+def test_a_restore_after_compaction_and_after_the_input_is_gone(stage, client):
+    stage.create()
+    eager = {"cleanup.policy": "compact", "segment.ms": "100", "min.cleanable.dirty.ratio": "0.01"}
+    stage.create(f"{stage.name}.state", configs=eager)
+    worker = stage.worker(*WINDOW)
+    for start in range(0, 2500, 250):
+        send_posts(stage, POSTS[start : start + 250])
+        stage.wait_until_done(worker)
+    worker.stop()
+    eventually(lambda: b"0/posts/0#0" not in {one.key for one in stage.records(f"{stage.name}.state") if one.value})
+    stage.admin.delete_records({TopicPartition(stage.input, 0): len(stage.sent)})
+    send_posts(stage, POSTS[2500:])
+    assert_as_if_nothing_happened(stage, stage.worker(*WINDOW))
 
 
 def test_a_second_worker_stands_by_and_takes_over(stage):
@@ -75,7 +101,7 @@ def test_a_second_worker_stands_by_and_takes_over(stage):
     assert_as_if_nothing_happened(stage, standby)
 
 
-def test_a_refused_record_commits_nothing(stage):
+def test_a_refused_record_commits_nothing(stage, client):
     stage.create()
     stage.create(f"{stage.name}.dead-letters", configs={"max.message.bytes": "80"})
     send_posts(stage, POSTS[:50])
@@ -86,7 +112,7 @@ def test_a_refused_record_commits_nothing(stage):
     assert stage.committed().get(0, 0) == 0
 
 
-def test_partitions_that_are_added_are_read_from_their_start(stage):
+def test_partitions_that_are_added_are_read_from_their_start(stage, client):
     stage.create()
     worker = stage.worker("--from", "latest")
     eventually(stage.committed)
@@ -99,20 +125,29 @@ def test_partitions_that_are_added_are_read_from_their_start(stage):
 
 
 def test_a_worker_outlives_a_broker_restart_but_not_a_long_outage(broker_tools, tmp_path):
-    with LocalBroker() as broker, Stage(broker.address, "outage", tmp_path) as stage:
-        stage.create()
-        send_posts(stage)
-        worker = stage.worker(*WINDOW, fault=("SIGSTOP", "flushed"))
-        worker.wait_for("the fault strikes")
+    with LocalBroker() as broker, ExitStack() as stack:
+        stages = []
+        for client in ("python", "confluent"):
+            (tmp_path / client).mkdir()
+            stages.append(stack.enter_context(Stage(broker.address, client, tmp_path / client)))
+            stages[-1].client = client
+            stages[-1].create()
+            send_posts(stages[-1])
+        workers = [stage.worker(*WINDOW, fault=("SIGSTOP", "flushed")) for stage in stages]
+        for worker in workers:
+            worker.wait_for("the fault strikes")
         broker.kill()
-        worker.send_signal(signal.SIGCONT)
+        for worker in workers:
+            worker.send_signal(signal.SIGCONT)
         broker.start()
-        assert_as_if_nothing_happened(stage, worker)
-        worker.stop()
+        for stage, worker in zip(stages, workers, strict=True):
+            assert_as_if_nothing_happened(stage, worker)
+            worker.stop()
 
-        worker = stage.worker("--patience-seconds", 4)
-        eventually(lambda: worker.get("/readyz")[0] == 200)
+        workers = [stage.worker("--patience-seconds", 6) for stage in stages]
+        eventually(lambda: all(worker.get("/readyz")[0] == 200 for worker in workers))
         broker.kill()
-        eventually(lambda: worker.get("/readyz")[0] == 503)
-        assert worker.wait(120) == 1
-        assert "Kafka" in worker.log.splitlines()[-1]
+        eventually(lambda: all(worker.get("/readyz")[0] == 503 for worker in workers))
+        for worker in workers:
+            assert worker.wait(120) == 1
+            assert "Kafka" in worker.log.splitlines()[-1]

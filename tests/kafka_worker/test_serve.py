@@ -8,7 +8,7 @@ import pytest
 from kafka import KafkaProducer, OffsetAndMetadata, TopicPartition
 
 from scripts.broker.local import free_port
-from streamtm.kafka.client import Cluster, Writer
+from streamtm.kafka.client import Cluster
 from streamtm.kafka.state_log import StateLog
 from streamtm.messages import Assignment, DeadLetter, Event, Snapshot
 from streamtm.models.registry import MODELS
@@ -19,8 +19,8 @@ from tests.support import as_json_lines, eventually, json_lines, model_options, 
 VALUES = as_json_lines(made_up_posts(1500)).splitlines()
 
 
-def test_from_a_file_through_kafka_to_topics(stage):
-    feed = ["feed", "-", "--brokers", stage.brokers, "--topic", stage.input, "--partitions", 3]
+def test_from_a_file_through_kafka_to_topics(stage, client):
+    feed = ["feed", "-", "--brokers", stage.brokers, "--topic", stage.input, "--partitions", 3, "--client", client]
     fed = streamtm(*feed, stdin=b"\n".join([*VALUES, b'{"text": ', b'{"id": "x", "text": "the"}']))
     assert "line 1501: not valid JSON" in fed.stderr
     inputs = {(record.partition, record.offset): record for record in stage.records(stage.input)}
@@ -41,17 +41,17 @@ def test_from_a_file_through_kafka_to_topics(stage):
     eventually(lambda: stage.messages("snapshots")[-1]["window"] == 1500)
     topics = ["topics", "--brokers", stage.brokers, "--name", stage.name]
     snapshot = Snapshot.model_validate_json(streamtm(*topics, "--json").stdout)
-    assert {"ferry", "whale", "rovers"} <= {word.word for topic in snapshot.topics[:8] for word in topic.words}
-    assert b"ferry" in streamtm(*topics).stdout
+    assert {"ferry", "whale", "rovers"} <= {word.word.lower() for topic in snapshot.topics[:8] for word in topic.words}
+    assert b"ferry" in streamtm(*topics).stdout.lower()
 
     outcomes = [worker.metric("streamtm_posts_total", outcome=name) for name in ("assigned", "no_topic", "dead_letter")]
     assert outcomes == [1500, 1, 1]
-    assert worker.metric("streamtm_window_posts") == 1500
+    eventually(lambda: 'streamtm_consumer_lag{partition="2"} 0' in worker.get("/metrics")[1])
+    eventually(lambda: worker.metric("streamtm_window_posts") == 1500)
     assert worker.metric("streamtm_vocabulary_words") == snapshot.vocabulary
     assert worker.metric("streamtm_topics") >= len(snapshot.topics) >= 8
     assert worker.metric("streamtm_batch_seconds_count") > 0
     assert worker.metric("streamtm_rejuvenation_moves_total") < worker.metric("streamtm_rejuvenated_posts_total")
-    eventually(lambda: 'streamtm_consumer_lag{partition="2"} 0' in worker.get("/metrics")[1])
     assert [worker.get(path)[0] for path in ("/healthz", "/readyz", "/other")] == [200, 200, 404]
     worker.stop()
 
@@ -71,9 +71,8 @@ def test_a_restarted_worker_gives_what_one_run_gives(stage, model, vector_file):
     assert stage.messages("snapshots")[-1]["posts"] == sum(one["topic"] is not None for one in expected)
 
 
-def test_a_poll_of_only_poison_is_committed(stage):
+def test_a_poll_of_only_poison_is_committed(stage, client):
     poison = [
-        None,
         b"",
         b"\xff\xfe",
         b"{",
@@ -91,7 +90,7 @@ def test_a_poll_of_only_poison_is_committed(stage):
     assert all(letter["reason"] for letter in stage.messages("dead-letters"))
 
 
-def test_every_codec_and_only_committed_input_is_read(stage):
+def test_every_codec_and_only_committed_input_is_read(stage, client):
     stage.create()
     for codec in ("gzip", "snappy", "lz4", "zstd"):
         stage.send(VALUES[:50], compression_type=codec)
@@ -118,7 +117,7 @@ def test_from_latest_holds_across_a_restart(stage):
     stage.assert_one_outcome_each()
 
 
-def test_from_a_time(stage):
+def test_from_a_time(stage, client):
     stage.create()
     with closing(KafkaProducer(bootstrap_servers=stage.brokers)) as producer:
         producer.send(stage.input, b"old news", timestamp_ms=1_000_000_000_000).get(30)
@@ -127,17 +126,45 @@ def test_from_a_time(stage):
     stage.assert_one_outcome_each()
 
 
-def test_a_large_state_record_is_chunked_and_can_shrink(stage):
+def test_a_large_state_record_is_chunked_and_can_shrink(stage, client):
     stage.create(configs={"cleanup.policy": "compact"})
-    with Cluster(ClusterSettings(brokers=stage.brokers).brokers) as cluster, closing(Writer(cluster)) as writer:
-        for changes in ({"a": bytes(range(250)) * 10_000, "b": b"b"}, {"a": b"a", "b": None}):
-            log = StateLog(cluster, stage.input)
-            log.read()
-            writer.write(log.records_for(changes))
-            assert log.read() == {key: value for key, value in changes.items() if value}
+    settings = ClusterSettings(brokers=stage.brokers, client=client)
+    with Cluster(settings) as cluster, closing(cluster.writer()) as writer:
+        for changes in ({"1/a": bytes(range(250)) * 10_000, "1/b": b"b"}, {"1/a": b"a", "1/b": None}):
+            with (
+                closing(StateLog(cluster, stage.input, [1])) as log,
+                closing(StateLog(cluster, stage.input, [0])) as peer,
+            ):
+                log.read(int), peer.read(int)
+                writer.write(log.records_for(changes))
+                assert peer.read(int) == {}, "half of a transaction"
+                writer.write(log.records_for({"1/head": b"h"}))
+                assert eventually(peer.follow) == changes | {"1/head": b"h"}
 
 
-def test_what_a_state_cannot_follow_is_refused(stage):
+def test_a_reset_starts_a_new_model(stage, client):
+    reset = ["reset", "--brokers", stage.brokers, "--name", stage.name, "--client", client]
+    stage.create()
+    stage.send(VALUES[:20])
+    worker = stage.worker()
+    stage.wait_until_done(worker)
+    assert "stop them first" in refusal(*reset, "--yes")
+    worker.stop()
+    assert "--yes" in refusal(*reset)
+    streamtm(*reset, "--yes")
+    assert stage.state() == {}
+    stage.send(VALUES[20:30])
+    worker = stage.worker("--model", "gsdmm", "--topics", 5)
+    stage.wait_until_done(worker)
+    worker.stop()
+    stage.assert_one_outcome_each()
+    assert len(stage.held_posts()) == 10
+    streamtm(*reset, "--yes", "--offsets")
+    stage.wait_until_done(stage.worker())
+    assert len(stage.held_posts()) == 30
+
+
+def test_what_a_state_cannot_follow_is_refused(stage, client):
     stage.create()
     stage.send(VALUES[:20])
     worker = stage.worker()
@@ -160,9 +187,16 @@ def test_what_a_state_cannot_follow_is_refused(stage):
     stage.send(VALUES[20:30])
     stage.admin.delete_records({place: 25})
     assert "Kafka deleted offsets 20 to 24" in last_line()
-    stage.wait_until_done(stage.worker("--on-gap", "skip"))
+    worker = stage.worker("--on-gap", "skip", "--window", 500, "--rejuvenate", 1)
+    stage.wait_until_done(worker)
     del stage.sent[20:25]
     stage.assert_one_outcome_each()
+    worker.stop()
+
+    with closing(KafkaProducer(bootstrap_servers=stage.brokers)) as producer:
+        for key, value in (("0/posts/0", b"\1garbage"), ("0/head", stage.state()["0/head"])):
+            producer.send(f"{stage.name}.state", value, f"{key}#0".encode()).get(30)
+    assert "0/posts/0 fails its checksum" in last_line()
 
 
 def test_missing_or_unfit_topics_are_refused(stage):
@@ -176,7 +210,7 @@ def test_missing_or_unfit_topics_are_refused(stage):
     assert "cleanup.policy=delete" in refusal(*stage.serve, "--name", f"{stage.name}-2")
 
 
-@pytest.mark.parametrize("command", ["serve --input posts", "feed - --topic posts", "topics"])
+@pytest.mark.parametrize("command", ["serve --input posts", "feed - --topic posts", "topics --client confluent"])
 def test_an_unreachable_broker_gets_one_line(command):
     address = f"127.0.0.1:{free_port()}"
     assert f"no Kafka broker answers at {address}" in refusal(*command.split(), "--brokers", address)

@@ -1,8 +1,6 @@
-"""The little that streamtm needs of Kafka, with the client library's traps guarded."""
+"""The little that streamtm needs of Kafka, behind one port for both client libraries."""
 
-from streamtm.kafka.client.cluster import Cluster, TopicPlan
-from streamtm.kafka.client.failures import KafkaFailure
-from streamtm.kafka.client.member import Member, Polled, Turn
-from streamtm.kafka.client.writer import Outgoing, Writer
+from streamtm.kafka.client.cluster import Cluster
+from streamtm.kafka.client.port import KafkaFailure, Member, Outgoing, Polled, Reader, TopicPlan, Turn, Writer
 
-__all__ = ["Cluster", "KafkaFailure", "Member", "Outgoing", "Polled", "TopicPlan", "Turn", "Writer"]
+__all__ = ["Cluster", "KafkaFailure", "Member", "Outgoing", "Polled", "Reader", "TopicPlan", "Turn", "Writer"]
