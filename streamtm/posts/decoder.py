@@ -23,6 +23,8 @@ __all__ = ["BrokenRecord", "Decoded", "Decoder", "Record"]
 
 _LONGEST_RUN = 512
 _SINGLES = 64  # records that are read one by one, once the fast path has failed on the very first
+# Naming one of these must not get around a feed's marks of privacy.
+_FEEDS_OWN_FIELDS = ("text", "content", "full_text")
 _TOO_DEEP = f"JSON that is nested too deeply (over {MAX_NESTING} levels)"
 
 
@@ -58,7 +60,7 @@ class Decoder:
         self._marks = frozenset(mark for shape in self._shapes for mark in shape.marks)
         self._plain = PlainRuns(self._context, (m for one in self._shapes if one.may_look_plain for m in one.marks))
         self._tries_runs = self._plain.usable and format in ("auto", "json", "schema-registry")
-        self._is_mapped = settings.text_field != "text" and format not in FEEDS
+        self._is_mapped = settings.text_field not in _FEEDS_OWN_FIELDS and format not in FEEDS
         self._last: Shape | None = None  # the next record is most likely of the same shape
         self._fields: dict[str, Any] | None = None  # of the current record, if they have been decoded
 
@@ -177,7 +179,7 @@ class Decoder:
         if not record:
             return "keep-alive lines"
         self._fields = {}
-        if self._format in ("auto", "mastodon") and record.startswith((b"event:", b"data:", b":")):
+        if record.startswith((b"event:", b"data:", b":")) and self._format in ("auto", "mastodon"):
             try:
                 if outcome := mastodon.read_server_sent(record, self._context):
                     return outcome

@@ -63,6 +63,8 @@ def column_key(name: str) -> str:
 
 def id_from(value: Any, name: str = "id") -> str:
     """Return "" where there is no id."""
+    if type(value) in (str, int) and len(text := str(value)) <= MAX_ID_LENGTH:
+        return text
     if isinstance(value, dict) and len(value) == 1 and next(iter(value)).startswith("$"):
         [value] = value.values()  # MongoDB's {"$oid": ...}
     if isinstance(value, dict | list | bool):

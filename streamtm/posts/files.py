@@ -10,6 +10,7 @@ from typing import NamedTuple
 from streamtm.errors import StreamtmError
 from streamtm.posts.decoder import Decoder
 from streamtm.posts.feeds.mastodon import EVENT_LINE
+from streamtm.posts.framing import is_mostly_zeros
 from streamtm.posts.nesting import Unfinished, json_values
 from streamtm.posts.record import Record
 from streamtm.posts.source import Source, lines_of
@@ -19,6 +20,7 @@ from streamtm.settings.reading import FileSettings
 _OPENING_BYTES = 1 << 16
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _ARRAY_START = re.compile(rb'\[\s*(\{|\]?$|"[^\r\n]*"\s*(,|\]|$))')
+_OBJECT_START = re.compile(rb'\{\s*"')
 _SPREAD_OBJECT = re.compile(rb'\{[ \t]*[\r\n]\s*("|$)')
 _OTHER_FILES = {
     (BOM_UTF16_LE, BOM_UTF16_BE): "UTF-16 text; give --encoding utf-16",
@@ -72,7 +74,7 @@ class FileReader:
             decoder = Decoder(settings.model_copy(update={"format": "mastodon"}))
             yield from _line_batches(_joined_events(lines_of(pieces)), by_line, decoder)
         else:
-            only_json = start.startswith(b'{"') or source.suffix in _JSON_SUFFIXES
+            only_json = bool(_OBJECT_START.match(start)) or source.suffix in _JSON_SUFFIXES
             yield from _line_batches(lines_of(pieces), by_line, Decoder(settings, only_json=only_json))
 
     def _is_table(self, source: Source, start: bytes) -> bool:
@@ -109,18 +111,14 @@ def _refuse_other_files(opening: bytes, source: Source) -> None:
     for signatures, what in _OTHER_FILES.items():
         if opening.startswith(signatures):
             raise StreamtmError(f"{source.name} is {what}")
-    if opening.count(0) > len(opening) // 4:
+    if is_mostly_zeros(opening):
         raise StreamtmError(f"{source.name} is not {source.encoding} text; for UTF-16 give --encoding utf-16-le")
 
 
 def _starts_events(start: bytes) -> bool:
     """Whether it is a stream of server-sent events. Mastodon opens one with a smile."""
-    first = start[:100].splitlines()[0]
-    return (
-        first == b":thump"
-        or start[:100].split()[:2] in ([b":)", b"event:"], [b":)", b":thump"])
-        or bool(EVENT_LINE.fullmatch(first))
-    )
+    first = start[:100].removeprefix(b":)").lstrip().splitlines()[:1]
+    return any(line == b":thump" or EVENT_LINE.fullmatch(line) for line in first)
 
 
 def _joined_events(chunks: Iterator[list[bytes]]) -> Iterator[list[bytes]]:

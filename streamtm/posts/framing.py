@@ -33,13 +33,19 @@ def _ends_as_json(inner: bytes) -> bool:
 
 def text_of(record: bytes, *, may_be_binary: bool) -> str:
     """Decode UTF-8. In Kafka, where values may be binary, a control character shows that they are."""
-    if _CONTROL.search(record) if may_be_binary else 0 in record:
-        raise BrokenRecord(f"binary data, perhaps Avro or Protobuf, {_USE_JSON}" if may_be_binary else "binary data")
+    if may_be_binary and _CONTROL.search(record):
+        raise BrokenRecord(f"binary data, perhaps Avro or Protobuf, {_USE_JSON}")
+    if 0 in record and is_mostly_zeros(record.rstrip(b"\0")):  # some exports pad their texts with zeros
+        raise BrokenRecord("binary data or UTF-16, not UTF-8 text")
     try:
         return record.decode()
     except UnicodeDecodeError as error:
         advice = "is it in another encoding, or Avro or Protobuf?" if may_be_binary else "name the file's --encoding"
         raise BrokenRecord(f"byte 0x{record[error.start]:02x} is not valid UTF-8; {advice}") from None
+
+
+def is_mostly_zeros(data: bytes) -> bool:
+    return data.count(0) > len(data) // 4
 
 
 def bare(record: bytes) -> bytes:

@@ -12,12 +12,14 @@ from streamtm.settings.reading import InputSettings
 
 _HEADER_LINES = 20  # a title may stand above the header
 _DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1e"
 
 
 class _Header(NamedTuple):
     line: int
     delimiter: str
     names: list[str]
+    copies: Sequence[tuple[str, int]] = ()  # copied fields and their columns, which may have other names too
 
 
 class _Lines:
@@ -49,12 +51,13 @@ class _Lines:
 
 
 def starts_table(lines: Sequence[str], settings: InputSettings) -> bool:
-    """Whether a file with no telling name has a header: a text column beside another one that is known."""
+    """Whether a file with no telling name has a header: the text's own name, or usual names for two columns."""
     for row in _candidates(lines[:_HEADER_LINES]):
-        if len(row.names) > 1 and columns_for(settings.text_field, row.names):
-            named = row.line == 1 and column_key(settings.text_field) in map(column_key, row.names)
-            if named or columns_for(settings.id_field, row.names) or columns_for(settings.time_field, row.names):
-                return True
+        if row.line == 1 and column_key(settings.text_field) in map(column_key, row.names):
+            return True
+        others = columns_for(settings.id_field, row.names) or columns_for(settings.time_field, row.names)
+        if others and columns_for(settings.text_field, row.names):
+            return True
     return False
 
 
@@ -92,7 +95,8 @@ def _read_badly_quoted(lines: _Lines, error: csv.Error, header: _Header, setting
     first, *others = lines.taken
     lines.give_back(others)
     cells = first.decode("utf-8", "surrogateescape").split("\t")
-    if header.delimiter == "\t" and len(cells) == len(header.names):  # many programs never quote in TSV
+    never_quoted = header.delimiter in ("\t", _NO_DELIMITER)  # as many programs write these
+    if never_quoted and len(cells) == len(header.names):
         try:
             return _cells_by_name(cells, [first], header, settings)
         except BrokenRecord as broken:
@@ -113,7 +117,10 @@ def _cells_by_name(row: list[str], lines: list[bytes], header: _Header, settings
     cells = dict(zip(header.names, row, strict=False))
     if settings.id_field in cells:
         cells[settings.id_field] = without_rounding(cells[settings.id_field].strip())
-    cells.setdefault(settings.text_field, "")
+    if settings.text_field not in cells:
+        raise BrokenRecord(f"the row ends before its text, after {len(row)} of {len(header.names)} cells")
+    for name, column in header.copies:
+        cells[name] = row[column] if column < len(row) else ""
     return cells
 
 
@@ -135,11 +142,12 @@ def _read_header(lines: _Lines, name: str, settings: InputSettings) -> _Header:
     if len(texts) > 1:
         raise StreamtmError(f"{name}: the text could be in any of {listed(texts)}; choose with --text-field")
     names = list(header.names)
-    roles = (settings.language_field, settings.id_field, settings.time_field, settings.text_field)
-    for wanted in (*settings.copy_fields, *roles):
+    for wanted in (settings.language_field, settings.id_field, settings.time_field, settings.text_field):
         for column in columns_for(wanted, header.names)[:1]:
             names[column] = wanted
-    return header._replace(names=names)
+    copies = [(one, column) for one in settings.copy_fields for column in columns_for(one, header.names)[:1]]
+    # One column does not show its delimiter, and a program that uses semicolons leaves commas unquoted.
+    return _Header(header.line, header.delimiter if len(names) > 1 else _NO_DELIMITER, names, copies)
 
 
 def _is_header(row: _Header, settings: InputSettings) -> bool:

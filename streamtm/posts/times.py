@@ -1,10 +1,10 @@
 """Times as feeds and spreadsheets spell them."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import lru_cache
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NUMBERS = (int, float)
 _LONGEST_SPELLING = 64
 # Shorter numbers are dates such as 20270102, or a spreadsheet's days; 14 digits are a date and a time.
 _SPELLED_EPOCH = re.compile(r"(?!\d{14}$)\d{9,}(\.\d*)?")
@@ -20,12 +20,14 @@ def parse_time(value: object, pattern: str | None = None) -> datetime | None:
         if isinstance(value, str):
             value = datetime.strptime(value.strip(), pattern) if pattern else _from_text(value.strip())
         if isinstance(value, datetime):
+            if value.tzinfo is UTC:
+                return value
             return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
-        if isinstance(value, int | float) and value > 0 and value is not True:
-            # Seconds, milli-, micro- or nanoseconds: 1e11 seconds is in the year 5138.
-            scale = 10**6 if value < 1e11 else 10**3 if value < 1e14 else 1
-            return _EPOCH + timedelta(0, 0, value * scale if value < 1e17 else value // 1000)
-    except (ValueError, ArithmeticError):
+        if isinstance(value, _NUMBERS) and value > 0 and value is not True:
+            # Seconds, milli-, micro- or nanoseconds: 10**11 seconds is in the year 5138.
+            per_second = 1 if value < 10**11 else 10**3 if value < 10**14 else 10**6 if value < 10**17 else 10**9
+            return datetime.fromtimestamp(value / per_second, UTC)
+    except (ValueError, ArithmeticError, OSError):
         pass
     return None
 

@@ -94,6 +94,12 @@ def test_a_named_text_field_goes_before_a_feed():
     assert said(only(record, text_field="data.text", id_field="data.id", time_field="data.at")) == ("5", "Fog", NINE)
 
 
+def test_naming_a_feeds_own_text_field_does_not_expose_private_posts():
+    assert is_skipped(status(visibility="direct"), text_field="content")
+    assert is_skipped(tweet_v1(full_text="Fog", user={"protected": True}), text_field="full_text")
+    assert only({"id": "1", "content": "Fog"}, text_field="content").text == "Fog"
+
+
 def test_fields_are_copied_from_inside_a_feeds_envelope():
     page = {"data": [{"id": "1", "text": "a", "tag": 5}, {"id": "2", "text": "b", "tag": 6}]}
     records = [bluesky_v1(tag=1), bluesky_v2(tag=2), bluesky_v1(operation="delete"), mastodon("update", status(tag=3))]

@@ -80,6 +80,7 @@ def test_plain_lines_get_ids_from_their_places(read):
         ("a.txt", b"a\ncaf\xe9\nb", "a.txt, line 2: byte 0xe9"),
         ("a.csv", b"id,text\n1,a\n2,one, two\n3,b", "a.csv, line 3: 3 cells under 2 headers"),
         ("a.csv", b'id,text\n1,a\n2,"x"y\n3,b', "a.csv, line 3: bad quoting"),
+        ("a.csv", b"id,text\n1,a\n2,b\nTotal: 2", "line 4: the row ends before its text"),
         ("a.csv", b'id,text\n1,a\n2,"never closed\n3,b', "a.csv, line 3: bad quoting"),
         ("a.csv", b"id,text\n1,a\n2,caf\xe9\n3,b", "line 3: byte 0xe9 is not valid UTF-8; name the file's --encoding"),
         ("a.json", b'[{"text": "a"}, {"text": NaN}, "b"]', "a.json, item 2: not valid JSON"),
@@ -118,6 +119,18 @@ def test_another_encoding(read):
     assert [post.text for post in read("a.csv", b"text\ncaf\xe9", encoding="cp1252")] == ["café"]
     with pytest.raises(StreamtmError, match="not in the encoding shift_jis"):
         read("a.csv", b"text\ncaf\xe9\n", encoding="sjis")
+
+
+def test_one_column_has_no_delimiter(read):
+    content = 'Text\nFog, rain\n"Sun;\nwind"\n"Snow" again\nPadded\0\0'
+    assert [post.text for post in read("a", content)] == ["Fog, rain", "Sun;\nwind", '"Snow" again', "Padded\0\0"]
+
+
+def test_a_column_can_be_both_read_and_copied(tmp_path):
+    (tmp_path / "a.csv").write_text("Body,Created At\nFog,2027-01-02\n")
+    [decoded] = FilePosts([str(tmp_path / "a.csv")], FileSettings(copy_fields="body,created_at"), progress=False)
+    assert (decoded.posts[0].text, decoded.posts[0].time.year) == ("Fog", 2027)
+    assert list(map(bytes, decoded.copied[0].values())) == [b'"Fog"', b'"2027-01-02"']
 
 
 def test_a_tsv_need_not_quote(read):

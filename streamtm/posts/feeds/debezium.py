@@ -44,6 +44,7 @@ class _Columns(NamedTuple):
     id: str
     time: str
     language: str
+    rivals: list[str]  # for the text, if it has several
 
 
 _decode_change = msgspec.json.Decoder(_Change).decode
@@ -101,7 +102,9 @@ def _read(row: dict[str, Any], context: Context, *, operation: str, table: str, 
         if not row_id:
             raise BrokenRecord(f"a deleted row with no key (its fields: {listed(list(row))}; see --id-field)")
         return Deletion(id=row_id, key=key, time=parse_time(change_time))
-    text = follow(row, _text_column(tuple(row), settings.text_field))
+    if columns.rivals:
+        raise BrokenRecord(f"the text could be in any of {listed(columns.rivals)}; choose with --text-field")
+    text = follow(row, columns.text)
     if text is None and columns.text not in row:
         raise no_text(row, columns.text)
     if text is None:
@@ -118,15 +121,9 @@ def _read(row: dict[str, Any], context: Context, *, operation: str, table: str, 
 
 @lru_cache(maxsize=16)
 def _columns(names: tuple[str, ...], *wanted: str) -> _Columns:
-    return _Columns(*(next((names[column] for column in columns_for(one, names)), one) for one in wanted))
-
-
-@lru_cache(maxsize=16)
-def _text_column(names: tuple[str, ...], wanted: str) -> str:
-    found = [names[column] for column in columns_for(wanted, names)]
-    if len(found) > 1:
-        raise BrokenRecord(f"the text could be in any of {listed(found)}; choose with --text-field")
-    return found[0] if found else wanted
+    found = [[names[column] for column in columns_for(one, names)] or [one] for one in wanted]
+    texts, ids, times, languages = found
+    return _Columns(texts[0], ids[0], times[0], languages[0], texts if len(texts) > 1 else [])
 
 
 SHAPES = (

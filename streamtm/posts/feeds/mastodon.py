@@ -125,5 +125,5 @@ def _without_quote_links(content: str) -> str:
 
 SHAPES = (
     Shape("mastodon", "event", _Frame, _read_frame),
-    Shape("mastodon", "content", _Status, _read_status),
+    Shape("mastodon", "uri spoiler_text visibility", _Status, _read_status),
 )
