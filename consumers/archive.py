@@ -27,22 +27,28 @@ CREATE TABLE IF NOT EXISTS offsets (topic TEXT, partition INTEGER, next INTEGER,
 """
 
 
+def account_of(post_id: str) -> str | None:
+    """Bluesky's ids are at://ACCOUNT/COLLECTION/KEY, and the deletion of at://ACCOUNT is that of all its posts."""
+    return "/".join(post_id.split("/")[:3]) if post_id.startswith("at://") else None
+
+
 def store_assignment(database: sqlite3.Connection, assignment: dict[str, Any]) -> None:
     """A repeat or an edit replaces the row. A deletion may have been read before the post that it deletes."""
     database.execute(
         """REPLACE INTO assignments SELECT :id, :topic, :confidence, :time, :partition, :offset, :message
         WHERE NOT EXISTS (
-            SELECT 1 FROM deletions WHERE id = :id AND (partition != :partition OR offset > :offset))""",
-        assignment | {"message": json.dumps(assignment)},
+            SELECT 1 FROM deletions WHERE id IN (:id, :account) AND (partition != :partition OR offset > :offset))""",
+        assignment | {"message": json.dumps(assignment), "account": account_of(assignment["id"])},
     )
 
 
 def store_event(database: sqlite3.Connection, event: dict[str, Any]) -> None:
     if event["type"] == "deleted":
         database.execute("REPLACE INTO deletions VALUES (:id, :partition, :offset)", event)
-        # A post that was written again after its deletion stays.
+        # '0' follows '/'. A post that was written again after its deletion stays.
+        which = "id BETWEEN :id || '/' AND :id || '0'" if account_of(event["id"]) == event["id"] else "id = :id"
         database.execute(
-            "DELETE FROM assignments WHERE id = :id AND (partition != :partition OR offset < :offset)", event
+            f"DELETE FROM assignments WHERE {which} AND (partition != :partition OR offset < :offset)", event
         )
     elif event["type"] in ("born", "merged"):
         database.execute(
@@ -87,8 +93,8 @@ def archive(options: argparse.Namespace) -> None:
         batches = consumer.poll(1000, max_records=5000)
         with database:
             for place, records in batches.items():
-                for record in records:
-                    STORES[place.topic.rpartition(".")[2]](database, json.loads(record.value))
+                for value in filter(None, (record.value for record in records)):  # `streamtm reset` leaves a tombstone
+                    STORES[place.topic.rpartition(".")[2]](database, json.loads(value))
                 database.execute("REPLACE INTO offsets VALUES (?, ?, ?)", (*place, records[-1].offset + 1))
 
 

@@ -74,7 +74,7 @@ def follow(options: argparse.Namespace) -> None:
     if options.new:
         consumer.seek_to_end(*(place for place in places if place.topic.endswith(".assignments")))
     story = Story(options.topic, options.keyword)
-    for record in consumer:
+    for record in (record for record in consumer if record.value):  # `streamtm reset` leaves a tombstone
         for assignment in story.read(record.topic.rpartition(".")[2], json.loads(record.value)):
             print(json.dumps(assignment), flush=True)
 
