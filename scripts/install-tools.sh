@@ -7,6 +7,7 @@ PATH="$PWD/.tools/java/bin:$PWD/.tools/prometheus/bin:$PATH"
 
 has() { command -v "$1" >/dev/null; }
 has_java() { has mvn && [ "$(java --version 2>/dev/null | grep -oE '[0-9]+' | head -1 || echo 0)" -ge 17 ]; }
+has_browser() { has chromium || has chromium-browser || has google-chrome; }
 into_checkout() {
     local folder=$1
     shift
@@ -17,6 +18,9 @@ debian=()
 has_java || debian+=(default-jre-headless maven)
 if [ "${1:-}" != broker ]; then
     has prometheus && has promtool || debian+=(prometheus)
+    has_browser || debian+=(chromium)
+    # Debian 12's is too old for the compose file.
+    docker compose version &>/dev/null || [ -x .tools/compose/bin/docker-compose ] || into_checkout compose docker-compose
 fi
 [ ${#debian[@]} -gt 0 ] || exit 0
 

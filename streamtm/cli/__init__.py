@@ -11,7 +11,7 @@ from streamtm import __version__
 from streamtm.cli.terminal import logs_json, say
 from streamtm.errors import StreamtmError
 
-COMMANDS = ("demo", "run", "serve", "feed", "topics", "reset", "fit", "predict", "evaluate")
+COMMANDS = ("demo", "run", "serve", "watch", "feed", "topics", "reset", "fit", "predict", "evaluate")
 
 
 class _Commands(click.Group):

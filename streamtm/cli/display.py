@@ -15,7 +15,7 @@ from streamtm.web.document import document
 _LEAST_STEP_POSTS = 20
 _STEP_SHARE = 1 / 50  # of the posts so far, since the length of a stream is not known
 _LEAST_PAUSE_SECONDS = 0.3
-_PAUSE_PER_SECOND_OF_WORK = 20
+_PAUSE_PER_SECOND_OF_WORK = 25
 
 
 class Display:
@@ -40,7 +40,7 @@ class Display:
         with self._pipeline_lock:
             if self._stale:
                 self._stale = False
-                self.board.show_snapshot(self._take_snapshot())
+                self.board.show_snapshots([self._take_snapshot()])
 
     def finish(self, report: Path | None) -> None:
         self.refresh()
@@ -57,6 +57,7 @@ class Display:
                 self.refresh()
                 time.sleep(max(_LEAST_PAUSE_SECONDS, _PAUSE_PER_SECOND_OF_WORK * (time.thread_time() - started)))
 
+        self.board.show_status("live")
         threading.Thread(target=refresh_for_ever, name="display", daemon=True).start()
 
 

@@ -73,9 +73,6 @@ class LocalRun:
             return self.pipeline.snapshot(limit or self._settings.snapshot_topics)
 
     def write_events(self) -> None:
-        if not (self._events or self._display):
-            self.pipeline.engine.take_events()
-            return
         events = self.pipeline.take_events()
         if self._events:
             _write(self._events, b"".join(event.to_json() + b"\n" for event in events))

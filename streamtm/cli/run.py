@@ -14,7 +14,8 @@ def run(settings: RunSettings, files: tuple[str, ...]) -> None:
     """
     from streamtm.cli.reading import FilePosts
 
-    source = FilePosts(files, settings, progress=not (settings.quiet or sys.stdout.isatty()))
+    progress = not (settings.quiet or sys.stdout.isatty())
+    source = FilePosts(files, settings, progress=progress, deletions_suffice=settings.state is not None)
 
     from streamtm.cli.outputs import local_run, print_assignments
     from streamtm.cli.signals import StopSignal
@@ -27,7 +28,7 @@ def run(settings: RunSettings, files: tuple[str, ...]) -> None:
                 print_assignments(local.learn(decoded.items), decoded.copied)
                 local.save(if_due=True)
         except StreamtmError:
-            if source.post_count:
+            if source.post_count or source.deletion_count:
                 local.keep_results()  # a damaged file must not cost the posts before the damage
             raise
         local.finish(f"{source.summary()} in {time.monotonic() - started:.1f} s")

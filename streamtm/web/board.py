@@ -11,7 +11,7 @@ import msgspec
 from streamtm.messages import Event, Snapshot
 from streamtm.web.history import History
 
-Status = Literal["live", "ended", "no broker"]
+Status = Literal["starting", "live", "ended", "no worker", "no broker"]
 
 EVENTS_OF_A_TYPE = 200  # by type, so that a flood of births cannot push out the bursts
 _REMEMBERED = 50_000
@@ -20,7 +20,7 @@ _REMEMBERED = 50_000
 class Board:
     def __init__(self, source: str) -> None:
         self._source = source
-        self._status: Status = "live"
+        self._status: Status = "starting"
         self._snapshot: Snapshot | None = None
         self._history = History()
         self._events: defaultdict[str, deque[dict[str, Any]]] = defaultdict(lambda: deque(maxlen=EVENTS_OF_A_TYPE))
@@ -31,10 +31,17 @@ class Board:
         self._lock = threading.Lock()
         self._view: tuple[str, bytes] | None = None
 
-    def show_snapshot(self, snapshot: Snapshot) -> None:
+    def show_snapshots(self, snapshots: Iterable[Snapshot | None]) -> None:
+        """Of those that come together, readers see only the last. None says that the model was deleted."""
         with self._lock:
-            self._snapshot, self._view = snapshot, None
-            self._history.add(snapshot)
+            for snapshot in snapshots:
+                self._snapshot, self._view = snapshot, None
+                if snapshot:
+                    self._history.add(snapshot)
+                else:
+                    self._history = History()
+                    self._events.clear()
+                    self._birth_labels.clear()
 
     def show_events(self, events: Iterable[Event]) -> None:
         with self._lock:
@@ -45,10 +52,12 @@ class Board:
                 else:
                     self._list(event)
 
-    def show_status(self, status: Status) -> None:
+    def show_status(self, status: Status) -> bool:
+        """Return whether that is a change."""
         with self._lock:
-            if status != self._status:
+            if changed := status != self._status:
                 self._status, self._view = status, None
+            return changed
 
     def view(self) -> tuple[str, bytes]:
         """Return a tag that changes whenever the view does, and the view as JSON."""

@@ -1,17 +1,25 @@
 // The chart of all topics, that of one topic, and sparklines.
 
 const MARGIN = { left: 50, right: 16, top: 14, bottom: 24 };
+const MARKS_SHOWN = 80;
 const TIME_STEPS = [
   ...[1, 5, 15, 30].map((seconds) => seconds * 1000),
   ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * MINUTE),
   ...[1, 2, 3, 6, 12].map((hours) => hours * HOUR),
-  ...[1, 2, 7, 14, 30, 61, 91, 182, 365].map((days) => days * DAY),
+  ...[1, 2, 7, 14].map((days) => days * DAY),
 ];
 
 const scale = (low, high, from, to) => (value) => from + ((value - low) / (high - low || 1)) * (to - from);
-const through = (xs, ys) => xs.map((x, at) => `${x.toFixed(1)},${ys[at].toFixed(1)}`);
-const line = (xs, ys) => `M${through(xs, ys).join("L")}`;
-const between = (xs, tops, bottoms) => `${line(xs, tops)}L${through(xs, bottoms).reverse().join("L")}Z`;
+const tenths = (value) => Math.round(10 * value) / 10;
+const pointsOf = (xs, ys) => xs.map((x, at) => [tenths(x), tenths(ys[at])]);
+const straight = (points) => points.join("L");
+// Rounds the corners between the middles of the segments. Bands that do not cross still do not.
+const rounded = (points) =>
+  points.map(([x, y], at) => {
+    const [nextX, nextY] = points[at + 1] ?? [x, y];
+    return `${x},${y}${at ? " " : "L"}${tenths((x + nextX) / 2)},${tenths((y + nextY) / 2)}`;
+  }).join("Q");
+const between = (join, xs, tops, bottoms) => `M${join(pointsOf(xs, tops))}L${join(pointsOf(xs, bottoms).reverse())}Z`;
 const measured = (value) => (choices.measure === "share" ? percent(value) : brief(value));
 
 function roundStep(least) {
@@ -29,7 +37,13 @@ function ticksAlong(view, count) {
   const [low, high] = [view.xs[0], view.xs.at(-1)];
   const least = Math.max(1, (high - low) / count);
   if (!view.timed) return multiples(roundStep(least), low, high).map((posts) => [posts, `${whole(posts)} posts`]);
-  const step = TIME_STEPS.find((one) => one >= least) ?? roundStep(least / DAY) * DAY;
+  const step = TIME_STEPS.find((one) => one >= least);
+  if (!step) {
+    const months = [1, 2, 3, 6].find((one) => one * 30 * DAY >= least) ?? 12 * Math.ceil(least / (365 * DAY));
+    const monthOf = (time) => 12 * new Date(time).getFullYear() + new Date(time).getMonth();
+    const starts = multiples(months, monthOf(low) + 1, monthOf(high)).map((month) => new Date(2000, month - 12 * 2000).getTime());
+    return starts.map((time) => [time, toMonth(time)]);
+  }
   const format = step < MINUTE ? toSecond : step >= DAY ? toDay : high - low > DAY ? dayAndMinute : toMinute;
   return multiples(step, low, high, new Date(high).getTimezoneOffset() * MINUTE).map((time) => [time, format(time)]);
 }
@@ -45,7 +59,7 @@ function frameOf(element, view, highest, rules) {
       svg("line", { class: "rule", x1: MARGIN.left, x2: width - MARGIN.right, y1: y(value), y2: y(value) }),
       svg("text", { x: MARGIN.left - 7, y: y(value) + 4, "text-anchor": "end" }, measured(value)),
     ]),
-    ...ticksAlong(view, Math.max(1, width / 120))
+    ...ticksAlong(view, Math.max(1, width / (view.timed && view.xs.at(-1) - view.xs[0] < DAY ? 80 : 105)))
       .filter(([place, words]) => x(place) + 3 * words.length < width)
       .map(([place, words]) => svg("text", { x: x(place), y: height - 7, "text-anchor": "middle" }, words)),
   ];
@@ -54,7 +68,7 @@ function frameOf(element, view, highest, rules) {
 
 function marksOf(view, frame, events) {
   const inRange = (time) => view.timed && time >= view.xs[0] && time <= view.xs.at(-1);
-  return events.filter((event) => inRange(Date.parse(event.time))).map((event) =>
+  return events.filter((event) => inRange(Date.parse(event.time))).slice(0, MARKS_SHOWN).map((event) =>
     svg(
       "path",
       { class: `mark ${event.type}`, d: `M${frame.x(Date.parse(event.time)) - 5},3h10l-5,8z`, "data-topic": event.topic ?? "" },
@@ -72,17 +86,17 @@ function nameOnBand(name, xs, tops, bottoms) {
     const text = words.join(" ").replace(/[,· ]+$/, "");
     const half = ruler.measureText(text).width / 2 + 5;
     let best = { room: 15 };
-    for (let x = xs[0] + half; x <= xs.at(-1) - half; x += 8) {
-      const from = Math.max(0, xs.findLastIndex((one) => one <= x - half));
-      const to = xs.findIndex((one) => one >= x + half) + 1;
-      const [top, bottom] = [Math.max(...tops.slice(from, to)), Math.min(...bottoms.slice(from, to))];
-      if (bottom - top > best.room) best = { room: bottom - top, x, y: (top + bottom) / 2 };
+    for (let from = 0, to = 0; xs[from] + 2 * half <= xs.at(-1); from++) {
+      if (bottoms[from] - tops[from] <= best.room) continue;
+      while (xs[to] < xs[from] + 2 * half) to++;
+      const [top, bottom] = [Math.max(...tops.slice(from, to + 1)), Math.min(...bottoms.slice(from, to + 1))];
+      if (bottom - top > best.room) best = { room: bottom - top, x: (xs[from] + xs[to]) / 2, y: (top + bottom) / 2 };
     }
     if (best.x) return svg("text", { class: "name", x: best.x, y: best.y }, text);
   }
 }
 
-function drawOverview(view, chosen) {
+function drawOverview(view) {
   const chart = byId("chart");
   if (view.xs.length < 2) {
     return update(chart, svg("text", { x: "50%", y: "45%", "text-anchor": "middle" }, "The chart begins with the second snapshot."));
@@ -93,14 +107,13 @@ function drawOverview(view, chosen) {
     sums = sums.map((sum, at) => sum + values[at]);
     return { course, values, below, above: sums };
   });
-  // In raw chatter the leaders are a small part of the whole, which would flatten them.
+  // The axis ends with the leaders, since in raw chatter they are a small part of the whole.
   const totals = view.totals();
   const frame = frameOf(chart, view, Math.min(Math.max(...sums), Math.max(...totals)), 4);
   const bands = layers.map(({ course, below, above }) => {
     const outline = [frame.xs, above.map((sum, at) => frame.y(Math.min(sum, totals[at]))), below.map(frame.y)];
-    const attributes = { class: course.topic === chosen ? "band chosen" : "band", "data-topic": course.topic };
-    const band = svg("path", { ...attributes, d: between(...outline), tint: colours.get(course.topic) });
-    return [band, nameOnBand(nameOf(course), ...outline)];
+    const band = { class: "band", "data-topic": course.topic, d: between(rounded, ...outline), tint: colours.get(course.topic) };
+    return [svg("path", band), nameOnBand(nameOf(course), ...outline)];
   });
   const marks = marksOf(view, frame, view.events.filter((event) => ["burst", "drift"].includes(event.type)));
   const cursor = svg("line", { class: "cursor", y1: MARGIN.top, y2: frame.y(0), visibility: "hidden" });
@@ -137,8 +150,8 @@ function drawTip(view, frame, layers) {
 }
 
 const curve = (xs, ys, floor) => [
-  svg("path", { class: "area", d: between(xs, ys, xs.map(() => floor)) }),
-  svg("path", { class: "edge", d: line(xs, ys) }),
+  svg("path", { class: "area", d: between(straight, xs, ys, xs.map(() => floor)) }),
+  svg("path", { class: "edge", d: `M${straight(pointsOf(xs, ys))}` }),
 ];
 
 function drawCourse(view, topic) {
@@ -146,7 +159,7 @@ function drawCourse(view, topic) {
   chart.parentElement.hidden = view.xs.length < 2 || !view.courses.has(topic);
   if (chart.parentElement.hidden) return update(chart);
   const values = view.valuesOf(topic);
-  const frame = frameOf(chart, view, Math.max(...values), 2);
+  const frame = frameOf(chart, view, Math.max(...values), 3);
   const events = view.events.filter((event) => event.topic === topic && ["born", "burst"].includes(event.type));
   update(chart, frame.axes, curve(frame.xs, values.map(frame.y), frame.y(0)), marksOf(view, frame, events));
 }

@@ -19,13 +19,15 @@ const userText = (tag, text, attributes = {}) =>
 // Leaves alone what has not changed, so that focus, a click under way and selected text outlive an update.
 // An element's onclick must therefore depend on nothing but what its attributes and text show.
 function update(parent, ...children) {
-  const wanted = children.flat().filter(Boolean);
-  wanted.forEach((child, place) => {
-    const present = parent.children[place];
-    if (!present) parent.append(child);
-    else if (!present.isEqualNode(child)) present.replaceWith(child);
-  });
-  while (parent.children.length > wanted.length) parent.lastElementChild.remove();
+  const present = [...parent.children];
+  const wanted = children.flat().filter(Boolean).map((child, at) => (present[at]?.isEqualNode(child) ? present[at] : child));
+  const kept = new Set(wanted);
+  for (const child of present) if (!kept.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const child of wanted) {
+    if (child === next) next = next.nextElementSibling;
+    else parent.insertBefore(child, next);
+  }
 }
 
 const figures = (pairs) =>
@@ -40,6 +42,7 @@ const timeFormat = (options) => new Intl.DateTimeFormat(undefined, { hourCycle: 
 const toSecond = timeFormat({ timeStyle: "medium" });
 const toMinute = timeFormat({ timeStyle: "short" });
 const toDay = timeFormat({ dateStyle: "medium" });
+const toMonth = timeFormat({ month: "short", year: "numeric" });
 const dayAndMinute = timeFormat({ month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
 const inFull = timeFormat({ dateStyle: "medium", timeStyle: "short" });
 

@@ -4,7 +4,8 @@ const ROW_HEIGHT = 52;
 const SPARE_ROWS = 3;
 const rows = new Map(); // by topic, so that a row glides to its new rank
 
-function trendOf({ trend }) {
+function trendOf({ share, trend }) {
+  if (!share) return html("span", { class: "trend" }, "quiet");
   if (trend >= 1.25) return html("span", { class: "trend rising" }, `▲ ${brief(trend)}×`);
   return html("span", { class: "trend" }, trend > 0.8 ? "steady" : `▼ ${percent(1 - trend)}`);
 }
@@ -42,7 +43,8 @@ function drawList(view, ranked, chosen) {
     const row = filled(rows.get(id), place, []);
     row.style.setProperty("--tint", colours.get(id) ?? "");
     row.style.transform = `translateY(${(first + at) * ROW_HEIGHT}px)`;
-    update(row, cellsOf(view, topic));
+    if (row.drawnFor !== view.xs) update(row, cellsOf(view, topic));
+    row.drawnFor = view.xs; // made anew for each view and each range
     if (!row.isConnected) byId("rows").append(row);
   });
   list.setAttribute("aria-activedescendant", rows.get(chosen)?.id ?? "");

@@ -16,30 +16,37 @@ function drawChoice(id, name, options) {
   if (focused) group.querySelector("[aria-pressed=true]").focus();
 }
 
-function draw() {
-  view.focus();
+function drawTopics() {
   ranked = view.ranked();
   chosen = choices.topic ? view.current(choices.topic) : ranked[0]?.topic;
   drawChoice("orders", "order", Object.keys(ORDERS));
+  drawList(view, ranked, chosen);
+  drawDetail(view, chosen);
+  for (const band of document.querySelectorAll(".band")) band.classList.toggle("chosen", band.dataset.topic === chosen);
+}
+
+function draw() {
+  view.focus();
   drawChoice("measures", "measure", view.measures);
   drawChoice("ranges", "range", view.ranges);
   drawChoice("kinds", "kind", Object.keys(KINDS));
   drawHeader(view);
-  drawOverview(view, chosen);
-  drawList(view, ranked, chosen);
-  drawDetail(view, chosen);
+  drawOverview(view);
   drawWatchlist(view);
   drawEvents(view);
+  drawTopics();
 }
 
 function choose(changes) {
-  if ("search" in changes || "order" in changes) {
+  const reranks = "search" in changes || "order" in changes;
+  if (reranks) {
     choices.topic = null;
     byId("list").scrollTop = 0;
   }
   Object.assign(choices, changes);
   if (byId("search").value !== choices.search) byId("search").value = choices.search;
-  draw();
+  if (reranks || "topic" in changes) drawTopics();
+  else draw();
 }
 
 // A mouse acts when it is pressed, since an update may replace what is under it before it is let go.

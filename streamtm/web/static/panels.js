@@ -18,7 +18,7 @@ function drawHeader({ source, snapshot }) {
 function drawStatus(words) {
   if (byId("status").textContent === words) return;
   byId("status").textContent = words;
-  byId("status").className = { live: "live", "no broker": "lost", "no connection": "lost" }[words] ?? "";
+  byId("status").className = words === "live" ? "live" : words.startsWith("no ") ? "lost" : "";
 }
 
 function drawDetail(view, id) {
@@ -74,21 +74,27 @@ function drawWatchlist(view) {
   ));
 }
 
-function remarkOn(event) {
+function remarkOn(view, event) {
   if (event.ratio) return `${brief(event.ratio)}× its usual share`;
-  if (event.into) return `into ${event.other ?? `topic ${event.into}`}`;
-  if (event.split_from) return `out of ${event.other ?? `topic ${event.split_from}`}`;
+  if (event.into) return `into ${event.other ?? view.labelOf(event.into)}`;
+  if (event.split_from) return `out of ${event.other ?? view.labelOf(event.split_from)}`;
 }
+
+let eventItems = new Map(); // by all that they show, since a new event moves the others down
 
 function drawEvents(view) {
   const events = view.events.filter((event) => KINDS[choices.kind]?.includes(event.type) ?? true);
-  const items = events.slice(0, EVENTS_SHOWN).map((event) =>
-    html("li", {}, html("button", { "data-topic": event.topic ?? "" },
-      html("span", { class: `badge ${event.type}` }, event.type),
-      html("span", {},
-        userText("span", event.topic ? nameOf(event) : "The stream has changed"),
-        remarkOn(event) && userText("small", remarkOn(event))),
-      html("time", {}, when(event.time, view.snapshot.time)))),
-  );
-  update(byId("events"), items.length ? items : html("li", { class: "note" }, "Nothing has happened yet."));
+  const earlier = eventItems;
+  eventItems = new Map();
+  for (const event of events.slice(0, EVENTS_SHOWN)) {
+    const label = event.topic ? event.label || view.labelOf(event.topic) : "The stream has changed";
+    const [remark, time] = [remarkOn(view, event), when(event.time, view.snapshot.time)];
+    const key = JSON.stringify([event.number, event.type, event.topic, label, remark, time]);
+    eventItems.set(key, earlier.get(key) ?? html("li", { value: event.number },
+      html("button", { "data-topic": event.topic ?? "" },
+        html("span", { class: `badge ${event.type}` }, event.type),
+        html("span", {}, userText("span", label), remark && userText("small", remark)),
+        html("time", {}, time))));
+  }
+  update(byId("events"), events.length ? [...eventItems.values()] : html("li", { class: "note" }, "Nothing has happened yet."));
 }

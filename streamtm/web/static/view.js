@@ -4,7 +4,9 @@ const WHOLE = 10_000; // the unit of shares, as in history.py
 const COLOURS = [
   "#5aa9f0", "#f5a65b", "#4cc9a4", "#ef7f9b", "#a991f2", "#e9cf5f",
   "#5fcfe0", "#9ccc65", "#f08a6c", "#d98fdc", "#8fa6d9", "#c9a887",
+  "#a5d2fa", "#fbd0a0", "#a0e6cf", "#f7b9c8", "#cfc2fa", "#c5cf7a", "#6fb5b0", "#d9a441",
 ];
+const LEADING_NOW = 5; // of the charted topics; the others lead over the whole range
 const RANGES = { "10 min": 10 * MINUTE, hour: HOUR, day: DAY, week: 7 * DAY, all: Infinity };
 const NO_SNAPSHOT = { time: null, posts: 0, window: 0, topics: [], topics_left_out: 0 };
 
@@ -62,7 +64,9 @@ class View {
       return colours.has(topic) ? 1.2 * area : area; // so that near equals do not take turns
     };
     const ranked = [...this.courses.values()].map((course) => [weight(course), course.topic]).sort((a, b) => b[0] - a[0]);
-    const leaders = ranked.slice(0, COLOURS.length).filter(([area]) => area).map(([, topic]) => topic);
+    const busiest = this.snapshot.topics.filter(({ share }) => share).sort((a, b) => b.share - a.share).slice(0, LEADING_NOW);
+    const candidates = [...busiest.map(({ topic }) => topic), ...ranked.filter(([area]) => area).map(([, topic]) => topic)];
+    const leaders = [...new Set(candidates)].slice(0, COLOURS.length);
     for (const topic of colours.keys()) if (!leaders.includes(topic)) colours.delete(topic);
     const free = COLOURS.filter((colour) => ![...colours.values()].includes(colour));
     this.leaders = [...this.courses.values()].filter((course) => leaders.includes(course.topic));
