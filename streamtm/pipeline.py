@@ -40,7 +40,7 @@ class Pipeline:
         """Go on from the `stored` records, or start afresh if there are none.
 
         `events` says whether they have somewhere to go; if not, they cost nothing. `lanes` and `shared` are as for
-        `Window`. Settings for snapshots are used if `settings` has them.
+        `Window`. Stop words and the settings for snapshots are used if `settings` has them.
         """
         heads = read_heads(stored)
         latest = max(heads.values(), key=lambda head: head.now, default=None)
@@ -48,7 +48,7 @@ class Pipeline:
         self._spec = spec_of(self.recipe, settings.seed, self.engine.embedding)
         self.journal = Journal(self.engine, self.recipe)
         self.replay = Replay(self.engine, self.journal)
-        self.tokenize = Tokenizer()
+        self.tokenize = Tokenizer(getattr(settings, "stop_words", ()))
         shown = settings if isinstance(settings, SnapshotSettings) else SnapshotSettings.model_validate({})
         self._examples = shown.examples
         self._watchlist = Watchlist(shown.watchlist, self.tokenize) if shown.watchlist else None

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
+from streamtm.printing import printable as printable
+
 if TYPE_CHECKING:
     from rich.table import Table
 
@@ -26,11 +28,6 @@ def set_log_format(name: str) -> None:
 def logs_json() -> bool:
     """If so, standard error gets nothing but lines of JSON: no table and no progress bar."""
     return _log_format == "json"
-
-
-def printable(text: str) -> str:
-    """Escape control characters, so that users' text cannot steer the terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def say(message: str) -> None:

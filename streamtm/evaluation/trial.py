@@ -45,14 +45,14 @@ def settings_for_each(settings: ModelSettings, models: Sequence[str], groups: in
     # What no model can use stays in, for the pipeline to refuse or to take.
     results = []
     for name, needs_topics, unused in each:
-        values = {option: getattr(settings, option) for option in ModelSettings.model_fields}
-        values |= dict.fromkeys(unused - unused_by_all) | {"model": name}
+        values: dict[str, object] = dict.fromkeys(unused - unused_by_all) | {"model": name}
         if needs_topics and not settings.topics and groups:
             values["topics"] = groups
         try:
-            results.append(ModelSettings(**values))
+            ModelSettings.model_validate(values)
         except ValueError:
             raise StreamtmError(f"{groups:,} different labels are too many to take as topics; give --topics") from None
+        results.append(settings.model_copy(update=values))
     return results
 
 

@@ -28,6 +28,7 @@ class Burst(NamedTuple):
     topic: int
     ratio: float
     posts: int  # of the topic, since it began to rise
+    length: int  # of the stream, since then
 
 
 class _Topic(msgspec.Struct, array_like=True, gc=False):
@@ -102,7 +103,7 @@ class Bursts(msgspec.Struct):
         elif topic.gap:
             topic.base = 1 / topic.gap  # a topic in a burst must rise as far again to be told again
 
-    def _judge(self, topic: _Topic) -> tuple[float, int] | None:
+    def _judge(self, topic: _Topic) -> tuple[float, int, int] | None:
         posts, length = topic.run_posts, self.arrivals - topic.run_start
         share = posts / length
         if share < MIN_RATIO * topic.base:
@@ -115,7 +116,7 @@ class Bursts(msgspec.Struct):
         usual = self._usual_share(max(0.0, topic.count - posts)) if topic.gap else topic.base
         topic.gap = 1 / share
         self._start_run(topic)
-        return share / usual, posts + 1
+        return share / usual, posts + 1, length + 1
 
     def _forget_small_topics(self) -> None:
         def worth(number: int) -> float:

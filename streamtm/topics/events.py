@@ -88,10 +88,11 @@ class Watcher:
         topics = arrivals["topic"].tolist()
         bursts, usual = self._bursts.observe(map(engine.held.resolve, topics) if engine.held.shared else topics)
         found = []
-        for place, number, ratio, posts in bursts:
-            stamp, topic = int(arrivals["stamp"][place]) + 1, engine.model.topic_id(number)
-            label, time = namer().burst(number, stamp, posts), block.posts[first + place].time
-            found.append((stamp, Event(type="burst", topic=topic, label=label, ratio=round(ratio, 1), time=time)))
+        for burst in bursts:
+            stamp, topic = int(arrivals["stamp"][burst.place]) + 1, engine.model.topic_id(burst.topic)
+            if (label := namer().burst(burst, stamp)) is not None:
+                ratio, time = round(burst.ratio, 1), block.posts[first + burst.place].time
+                found.append((stamp, Event(type="burst", topic=topic, label=label, ratio=ratio, time=time)))
         for place in self._drift.observe(usual * self._known_part(block.records.words.cut(first, len(block.keys)))):
             found.append((int(arrivals["stamp"][place]) + 1, Event(type="drift", time=block.posts[first + place].time)))
         return found

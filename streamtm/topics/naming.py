@@ -7,12 +7,14 @@ import numpy as np
 
 from streamtm.compiled.arrays import Int64s
 from streamtm.engine.engine import Engine
-from streamtm.models.base import NO_TOPIC
-from streamtm.topics.timeline import Timeline
+from streamtm.topics.bursts import Burst
+from streamtm.topics.timeline import Timeline, occurrences
 from streamtm.topics.wording import Wording
 
 _SAMPLE_POSTS = 24
 _ENOUGH_POSTS = 4
+_LEAST_USUAL_POSTS, _USUAL_POSTS = 32, 4000  # before a burst, to compare its words with
+_WORD_RATIO, _WORD_EVIDENCE = 2, 6
 _CANDIDATE_WORDS, _LABEL_CANDIDATES = 24, 8
 # Searched in turn for a topic's posts. The first also shows which words are common.
 _REACHES = (1000, 16_000, 256_000)
@@ -38,20 +40,25 @@ class Namer:
                 break
         return self._label(timeline, places, stamp)
 
-    def burst(self, number: int, stamp: int, posts: int) -> str:
-        """Name a burst by the posts that made it, which may be new to a topic of long standing."""
-        timeline = self._timelines[0]
-        given = np.array([self._engine.held.resolve(topic) for topic in timeline.of_arrivals("topic").tolist()])
-        places = np.flatnonzero(np.where(self._stamps < stamp, given, NO_TOPIC) == number)[-posts:]
-        return self._label(timeline, places, stamp) or self.topic(number, stamp)
+    def burst(self, burst: Burst, stamp: int) -> str | None:
+        """Name a burst by the posts that made it, or return None if none of their words has risen.
+
+        Then they have only moved over from a similar topic, as happens where K is larger than need be.
+        """
+        timeline = Timeline.newest(self._engine, burst.length + _USUAL_POSTS)
+        end = len(timeline) - int(np.count_nonzero(self._stamps >= stamp))
+        start = max(0, end - burst.length)
+        numbers, given = np.unique(timeline.of_arrivals("topic")[start:end], return_inverse=True)
+        is_its = np.array([self._engine.held.resolve(number) == burst.topic for number in numbers.tolist()], bool)
+        places = start + np.flatnonzero(is_its[given])
+        return self._label(timeline, places, stamp) if _has_risen_word(timeline, places, start, end) else None
 
     def _label(self, timeline: Timeline, places: Int64s, stamp: int) -> str:
         places = places[-_SAMPLE_POSTS:]
-        holders = Counter(row for words in timeline.words_at(places) for row in set(words.tolist()))
+        holders = _holders(timeline, places)
         rows, (starts, tokens) = np.array(list(holders), np.int32), self._timelines[0].words
         seen = np.count_nonzero(self._stamps < stamp)
-        tokens = np.sort(tokens[: starts[seen]])
-        uses = (tokens.searchsorted(rows, "right") - tokens.searchsorted(rows)).tolist()
+        uses = occurrences(rows, tokens[: starts[seen]]).tolist()
         weighted = [
             (word, held**2 * log(2 + seen / (1 + max(0, used - held))) * (1 + min(len(word), 8) / 100))
             for word, held, used in zip(self._engine.vocabulary.spell(rows), holders.values(), uses, strict=True)
@@ -59,3 +66,19 @@ class Namer:
         leading = sorted(weighted, key=lambda token: (-token[1], token[0]))[:_CANDIDATE_WORDS]
         wording = Wording(post.text for post in timeline.posts_at(places))
         return wording.label(wording.words(leading, _LABEL_CANDIDATES))
+
+
+def _holders(timeline: Timeline, places: Int64s) -> Counter[int]:
+    return Counter(row for words in timeline.words_at(places) for row in set(words.tolist()))
+
+
+def _has_risen_word(timeline: Timeline, places: Int64s, start: int, end: int) -> bool:
+    """Whether a word of many of these posts is much commoner from `start` to `end` than it was before."""
+    if start < _LEAST_USUAL_POSTS:
+        return True  # the window is too short to tell
+    rows = np.array([row for row, held in _holders(timeline, places).items() if 4 * held >= len(places)], np.int32)
+    starts, tokens = timeline.words
+    found = occurrences(rows, tokens[starts[start] : starts[end]])
+    expected = (occurrences(rows, tokens[: starts[start]]) + 1) * (end - start) / start
+    evidence = found * np.log(found / expected) - found + expected
+    return bool(np.any((found >= _WORD_RATIO * expected) & (evidence >= _WORD_EVIDENCE)))

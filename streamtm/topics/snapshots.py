@@ -12,7 +12,7 @@ from streamtm.messages import Snapshot, Theme, Topic, WordWeight
 from streamtm.models.base import TopWords
 from streamtm.posts.record import Post
 from streamtm.topics.examples import examples_of
-from streamtm.topics.timeline import Timeline
+from streamtm.topics.timeline import Timeline, occurrences
 from streamtm.topics.times import Period, pace_of, period_of
 from streamtm.topics.watchlist import Watchlist
 from streamtm.topics.wording import Wording
@@ -102,8 +102,8 @@ def leading_tokens(engine: Engine, words: TopWords, count: int) -> list[tuple[st
 
 def _growth(topics: Int64s, numbers: Int64s, recent: int) -> tuple[Floats, Floats]:
     """Return each topic's share of the recent posts, and its trend. Neither looks at times, so none can fake them."""
-    older, newer = np.sort(topics[: len(topics) - recent]), np.sort(topics[len(topics) - recent :])
-    before, now = (part.searchsorted(numbers, "right") - part.searchsorted(numbers) for part in (older, newer))
+    older, newer = np.split(topics, [len(topics) - recent])
+    before, now = occurrences(numbers, older), occurrences(numbers, newer)
     expected = before * recent / len(older) if len(older) >= recent > 0 else now
     return now / max(recent, 1), (now + _TREND_PRIOR) / (expected + _TREND_PRIOR)
 

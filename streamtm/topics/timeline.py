@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamtm.compiled.arrays import Int32s, Int64s, Ragged, starts_of
 from streamtm.engine.block import Block
@@ -73,3 +74,8 @@ class Timeline:
         ends = [*firsts[1:].tolist(), len(inner)]
         for number, first, end in zip(numbers.tolist(), firsts.tolist(), ends, strict=False):
             yield self.blocks[number], inner[first:end]
+
+
+def occurrences(wanted: NDArray[np.integer], among: NDArray[np.integer]) -> Int64s:
+    ordered = np.sort(among)
+    return ordered.searchsorted(wanted, "right") - ordered.searchsorted(wanted)

@@ -88,8 +88,9 @@ class Wording:
                 end = start + len(word)
                 if not (lower[start - 1 : start] + lower[end : end + 1]).islower():  # so, not inside a word
                     # A capital says little in a headline that is full of them, or at the start of a sentence.
-                    tells = line[start].islower() or (is_prose and line[:start].rstrip(" #")[-1:] not in ".!?:")
-                    votes[line[start:end]] = votes.get(line[start:end], 0) + (8 if tells else 1)
+                    written, inside = line[start:end], line[:start].rstrip(" #")[-1:] not in ".!?:"
+                    tells = (is_prose and inside) if written.istitle() else not line.isupper()
+                    votes[written] = votes.get(written, 0) + (8 if tells else 1)
         return max(votes, key=votes.__getitem__)
 
     def _whole_words(self, pieces: dict[str, float]) -> dict[str, float]:

@@ -1,0 +1,1 @@
+"""streamtm in Python: `TopicModel`, what it takes and what it returns."""
