@@ -19,7 +19,7 @@ from streamtm.settings.model import MAX_WINDOW, ModelSettings
 from streamtm.settings.snapshots import SnapshotSettings
 from streamtm.text.tokenizer import Tokenizer
 from streamtm.topics.assignments import assignments_of
-from streamtm.topics.snapshots import take_snapshot
+from streamtm.topics.snapshots import Detail, take_snapshot
 from streamtm.topics.watchlist import Watchlist
 
 NO_WORDS = "no usable word"
@@ -50,8 +50,7 @@ class Pipeline:
         self.replay = Replay(self.engine, self.journal)
         self.tokenize = Tokenizer(getattr(settings, "stop_words", ()))
         shown = settings if isinstance(settings, SnapshotSettings) else SnapshotSettings.model_validate({})
-        self._examples = shown.examples
-        self._watchlist = Watchlist(shown.watchlist, self.tokenize) if shown.watchlist else None
+        self._detail = Detail(shown.examples, Watchlist(shown.watchlist, self.tokenize) if shown.watchlist else None)
         if heads:
             self.replay.restore(heads, stored)
         self._watcher = None
@@ -84,7 +83,7 @@ class Pipeline:
         posts = made_up_posts(100)
         spare.learn(posts, self.tokenize([post.text for post in posts]))
         Journal(spare, self.recipe).take_changes()
-        take_snapshot(spare, self.recipe.model, 1, 0, self._watchlist)
+        take_snapshot(spare, self.recipe.model, 1, self._detail)
 
     def take_events(self) -> list[Event]:
         if self._watcher:
@@ -92,8 +91,8 @@ class Pipeline:
         self.engine.take_events()
         return []
 
-    def snapshot(self, limit: int) -> Snapshot:
-        return take_snapshot(self.engine, self.recipe.model, limit, self._examples, self._watchlist)
+    def snapshot(self, limit: int, *, outline: bool = False) -> Snapshot:
+        return take_snapshot(self.engine, self.recipe.model, limit, Detail(outline=True) if outline else self._detail)
 
 
 class BatchFit:

@@ -79,6 +79,8 @@ def _has_risen_word(timeline: Timeline, places: Int64s, start: int, end: int) ->
     rows = np.array([row for row, held in _holders(timeline, places).items() if 4 * held >= len(places)], np.int32)
     starts, tokens = timeline.words
     found = occurrences(rows, tokens[starts[start] : starts[end]])
-    expected = (occurrences(rows, tokens[: starts[start]]) + 1) * (end - start) / start
-    evidence = found * np.log(found / expected) - found + expected
-    return bool(np.any((found >= _WORD_RATIO * expected) & (evidence >= _WORD_EVIDENCE)))
+    before = occurrences(rows, tokens[: starts[start]]) + 1
+    # A G-test, since the count from before is uncertain too.
+    rate = (found + before) / end
+    evidence = found * np.log(found / (end - start) / rate) + before * np.log(before / start / rate)
+    return bool(np.any((found / (end - start) >= _WORD_RATIO * before / start) & (evidence >= _WORD_EVIDENCE)))

@@ -20,7 +20,8 @@ from streamtm.topics.wording import Wording
 TOP_WORDS = 10
 _CANDIDATE_WORDS = 30  # several pieces of an unspaced script make one word
 _MAX_ALIASES = 20
-_SAMPLE_POSTS = 12  # of a topic's newest, and as many from all over
+_SAMPLE_POSTS, _WELL_SAMPLED = 12, 40
+_OUTLINED = 4
 _LEAST_RECENT, _MOST_RECENT = 100, 2000
 _TREND_PRIOR = 5  # posts, so that two instead of one is no trend
 _RISING = 2
@@ -33,7 +34,15 @@ class _Sample(NamedTuple):
     words: list[set[int]]
 
 
-def take_snapshot(engine: Engine, model_name: str, limit: int, examples: int, watchlist: Watchlist | None) -> Snapshot:
+class Detail(NamedTuple):
+    """How much a snapshot says."""
+
+    examples: int = 0
+    watchlist: Watchlist | None = None
+    outline: bool = False  # for a chart: words only for the busiest few topics, and no themes
+
+
+def take_snapshot(engine: Engine, model_name: str, limit: int, detail: Detail) -> Snapshot:
     model, timeline = engine.model, Timeline.whole(engine)
     numbers, sizes = model.topic_sizes()
     recent = min(len(timeline), max(_LEAST_RECENT, min(len(timeline) // 10, _MOST_RECENT)))
@@ -43,18 +52,24 @@ def take_snapshot(engine: Engine, model_name: str, limit: int, examples: int, wa
     aliases = defaultdict(list)
     for merged, into in engine.aliases().items():
         aliases[into].append(merged)
-    samples, words = _samples(timeline, numbers[listed]), model.top_words(numbers[listed], _CANDIDATE_WORDS)
+    described = numbers[listed[np.argsort(-shares[listed], kind="stable")[:_OUTLINED]] if detail.outline else listed]
+    parts = zip(
+        described.tolist(), model.top_words(described, _CANDIDATE_WORDS), _samples(timeline, described), strict=True
+    )
+    descriptions = {number: _description(engine, top, sample, period, detail.examples) for number, top, sample in parts}
     topics = [
         Topic(
-            topic=model.topic_id(int(numbers[place])),
-            size=int(sizes[place]),
-            rate=pace and _rounded(pace * shares[place]),
-            share=round(shares[place], 4),
-            trend=round(trends[place], 2),
-            aliases=[model.topic_id(merged) for merged in aliases[numbers[place]][:_MAX_ALIASES]],
-            **_description(engine, top_words, sample, period, examples),
+            topic=model.topic_id(number),
+            size=size,
+            rate=pace and _rounded(pace * share),
+            share=round(share, 4),
+            trend=round(trend, 2),
+            aliases=[model.topic_id(merged) for merged in aliases[number][:_MAX_ALIASES]],
+            **descriptions.get(number, {"label": "", "words": []}),
         )
-        for place, top_words, sample in zip(listed.tolist(), words, samples, strict=True)
+        for number, size, share, trend in zip(
+            *(each[listed].tolist() for each in (numbers, sizes, shares, trends)), strict=True
+        )
     ]
     snapshot = Snapshot(
         time=period.end,
@@ -66,12 +81,12 @@ def take_snapshot(engine: Engine, model_name: str, limit: int, examples: int, wa
         topics=topics,
         topics_left_out=len(numbers) - len(topics),
     )
-    if (themes := model.themes_of(numbers)) is not None:
+    if not detail.outline and (themes := model.themes_of(numbers)) is not None:
         for topic, theme in zip(topics, themes[listed].tolist(), strict=True):
             topic.theme = str(theme)
         snapshot.themes = _themes(topics, np.bincount(themes, sizes))
-    if watchlist:
-        snapshot.watchlist = watchlist.look_up(engine, timeline)
+    if detail.watchlist:
+        snapshot.watchlist = detail.watchlist.look_up(engine, timeline)
     return snapshot
 
 
@@ -120,15 +135,16 @@ def _listed(numbers: Int64s, sizes: Int64s, trends: Floats, limit: int) -> Int64
 
 
 def _samples(timeline: Timeline, numbers: Int64s) -> list[_Sample]:
-    order = np.argsort(timeline.topics, kind="stable")
+    """Take each topic's first and newest posts, and some from all over. The leading topics get more."""
+    wanted = np.flatnonzero(np.isin(timeline.topics, numbers))
+    order = wanted[np.argsort(timeline.topics[wanted], kind="stable")]
     firsts, ends = (timeline.topics[order].searchsorted(numbers, side).tolist() for side in ("left", "right"))
     chosen = []
-    for first, end in zip(firsts, ends, strict=True):
-        newest = max(first, end - _SAMPLE_POSTS)
-        step = 1 + (newest - first) // _SAMPLE_POSTS
-        chosen.append(
-            order[sorted({*range(first, min(end, first + 2)), *range(first, newest, step), *range(newest, end)})]
-        )
+    for rank, (first, end) in enumerate(zip(firsts, ends, strict=True)):
+        count = _SAMPLE_POSTS if rank < _WELL_SAMPLED else _SAMPLE_POSTS // 2
+        newest = max(first, end - count)
+        spread = range(first, newest, 1 + (newest - first) // count)
+        chosen.append(order[sorted({*range(first, min(end, first + 2)), *spread, *range(newest, end)})])
     places = np.sort(np.concatenate([order[:0], *chosen]))
     posts, words = timeline.posts_at(places), timeline.words_at(places)
     return [

@@ -152,3 +152,11 @@ def test_a_snapshot_is_cut_to_fit(limit):
     assert len(encoded) <= limit < len(snapshot.to_json())
     assert len(cut.topics) + cut.topics_left_out == len(snapshot.topics) + snapshot.topics_left_out
     assert cut.topics == snapshot.topics[: len(cut.topics)] and (cut.topics or limit < 5000)
+
+
+def test_an_outline_has_every_figure_but_names_only_the_busiest():
+    run = pipeline()
+    run.learn(stream((900, list("abcdefgh")), (100, list("abcd"))))
+    full, outline = run.snapshot(20).topics, run.snapshot(20, outline=True).topics
+    assert [(one.topic, one.size, one.share) for one in outline] == [(one.topic, one.size, one.share) for one in full]
+    assert {story_of(one.label) for one in outline if one.words} == set("abcd")
