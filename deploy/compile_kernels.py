@@ -1,4 +1,4 @@
-"""Fill numba's cache for the models that are named, or for all, by using each as a worker would."""
+"""Fill numba's cache for the models that are named, or for all, by using each as two workers would."""
 
 import random
 import sys
@@ -24,14 +24,20 @@ def compile_model(name: str, vectors: Path) -> None:
         variants += [{}, {"vectors": str(vectors)}]
     for variant in variants:
         settings = ModelSettings.model_validate({"model": name, "window": 1000} | variant)
-        pipeline = Pipeline(settings, {}, print)
-        pipeline.compile()
-        pipeline.learn(made_up_posts(3000))
-        pipeline.take_events()
-        stored = {key: value for key, value in pipeline.journal.take_changes().items() if value}
-        restored = Pipeline(settings, stored, print)
-        restored.predict(made_up_posts(10))
-        restored.snapshot(10)
+        Pipeline(settings, {}, print).compile()
+        stored: dict[str, bytes] = {}
+        workers = [Pipeline(settings, {}, print, lanes=[lane], shared=True) for lane in (0, 1)]
+        posts = made_up_posts(3000)
+        for start in range(0, len(posts), 100):
+            worker, peer = workers = workers[::-1]
+            worker.learn(posts[start : start + 100])
+            worker.take_events()
+            changes = worker.journal.take_changes()
+            stored = {key: value for key, value in (stored | changes).items() if value is not None}
+            peer.replay.follow({key: value for key, value in changes.items() if value is not None})
+        heir = Pipeline(settings, stored, print, lanes=[0, 1])
+        heir.predict(posts[:10])
+        heir.snapshot(10)
 
 
 if __name__ == "__main__":

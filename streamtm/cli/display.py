@@ -19,9 +19,9 @@ _PAUSE_PER_SECOND_OF_WORK = 25
 
 
 class Display:
-    """Snapshots are taken by the count of posts, so that a file that is read in a moment has a history too."""
+    """The history goes by the count of posts, so that a file that is read in a moment has one too."""
 
-    def __init__(self, source: str, take_snapshot: Callable[[], Snapshot], pipeline_lock: "threading.RLock") -> None:
+    def __init__(self, source: str, take_snapshot: Callable[..., Snapshot], pipeline_lock: "threading.RLock") -> None:
         self.board = Board(source)
         self.posts_until_due = _LEAST_STEP_POSTS
         self._take_snapshot, self._pipeline_lock = take_snapshot, pipeline_lock
@@ -34,7 +34,7 @@ class Display:
         self.posts_until_due -= posts
         if self.posts_until_due <= 0:
             self.posts_until_due = max(_LEAST_STEP_POSTS, int(self._posts * _STEP_SHARE))
-            self.refresh()
+            self.board.add_to_history(self._take_snapshot(outline=True))
 
     def refresh(self) -> None:
         with self._pipeline_lock:
@@ -49,7 +49,7 @@ class Display:
             report.write_bytes(document(self.board.view()[1]))
 
     def follow_the_clock(self) -> None:
-        """Also refresh on a thread, since the run may wait long for its next line."""
+        """Refresh on a thread, since the run may wait long for its next line."""
 
         def refresh_for_ever() -> None:
             while True:

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import msgspec
 
-from streamtm.cli.terminal import announce_compiling, printable, say, show_topics
+from streamtm.cli.terminal import announce_compiling, say, show_topics
 from streamtm.engine.folder import StateFolder
 from streamtm.errors import StreamtmError
 from streamtm.messages import Snapshot
 from streamtm.pipeline import Pipeline
 from streamtm.posts.record import Item
+from streamtm.printing import printable
 from streamtm.settings.local import LocalSettings, ShownSettings
 from streamtm.topics.assignments import add_copied_fields
 
@@ -68,9 +69,9 @@ class LocalRun:
             items = items[due:]
         return assignments
 
-    def snapshot(self, limit: int | None = None) -> Snapshot:
+    def snapshot(self, limit: int | None = None, *, outline: bool = False) -> Snapshot:
         with self._lock:
-            return self.pipeline.snapshot(limit or self._settings.snapshot_topics)
+            return self.pipeline.snapshot(limit or self._settings.snapshot_topics, outline=outline)
 
     def write_events(self) -> None:
         events = self.pipeline.take_events()

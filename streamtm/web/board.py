@@ -43,6 +43,12 @@ class Board:
                     self._events.clear()
                     self._birth_labels.clear()
 
+    def add_to_history(self, outline: Snapshot) -> None:
+        """Take a snapshot that has figures, but few words."""
+        with self._lock:
+            self._history.add(outline)
+            self._view = None
+
     def show_events(self, events: Iterable[Event]) -> None:
         with self._lock:
             for event in events:
@@ -86,7 +92,7 @@ class Board:
 
     def _label_of(self, topic: str | None) -> str | None:
         course = self._history.courses.get(topic or "")
-        return course.label if course else self._birth_labels.get(topic or "")
+        return (course and course.label) or self._birth_labels.get(topic or "")
 
     def _without_deleted(self, snapshot: Snapshot) -> Snapshot:
         for topic in snapshot.topics:

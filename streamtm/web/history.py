@@ -37,7 +37,7 @@ class History:
             course.shares.append(0)
         for topic in snapshot.topics:
             course = self.courses.setdefault(topic.topic, Course(topic.topic, "", [0]))
-            course.label, course.shares[-1] = topic.label, round(topic.share * WHOLE)
+            course.label, course.shares[-1] = topic.label or course.label, round(topic.share * WHOLE)
             for alias in topic.aliases:
                 if merged := self.courses.pop(alias, None):
                     course.shares = _added(course.shares, merged.shares)

@@ -113,7 +113,7 @@ function drawOverview(view) {
   const bands = layers.map(({ course, below, above }) => {
     const outline = [frame.xs, above.map((sum, at) => frame.y(Math.min(sum, totals[at]))), below.map(frame.y)];
     const band = { class: "band", "data-topic": course.topic, d: between(rounded, ...outline), tint: colours.get(course.topic) };
-    return [svg("path", band), nameOnBand(nameOf(course), ...outline)];
+    return [svg("path", band), nameOnBand(view.labelOf(course.topic), ...outline)];
   });
   const marks = marksOf(view, frame, view.events.filter((event) => ["burst", "drift"].includes(event.type)));
   const cursor = svg("line", { class: "cursor", y1: MARGIN.top, y2: frame.y(0), visibility: "hidden" });
@@ -143,7 +143,7 @@ function drawTip(view, frame, layers) {
     present.slice(0, 8).map(({ course, values }) =>
       html("div", {},
         html("i", { class: "dot", tint: colours.get(course.topic) }),
-        userText("span", nameOf(course)),
+        userText("span", view.labelOf(course.topic)),
         html("b", {}, measured(values[at]))),
     ),
   );

@@ -92,7 +92,8 @@ class View {
   }
 
   labelOf(id) {
-    return nameOf(this.courses.get(id) ?? this.events.find((event) => event.topic === id) ?? { topic: id });
+    const label = this.topics.get(id)?.label || this.courses.get(id)?.label;
+    return nameOf({ topic: id, label: label || this.events.find((event) => event.topic === id)?.label });
   }
 
   // The chosen topics, in the chosen order.
