@@ -55,7 +55,7 @@ class Pipeline:
             self.replay.restore(heads, stored)
         self._watcher = None
         if events:
-            from streamtm.topics.events import Watcher  # river's drift package takes a second to import
+            from streamtm.topics.events import Watcher  # imports river
 
             self._watcher = Watcher(self.engine, self.journal.notes)
             self.engine.on_change, self.journal.take_notes = self._watcher.look, self._watcher.notes

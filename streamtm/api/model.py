@@ -24,6 +24,7 @@ from streamtm.pipeline import Pipeline
 from streamtm.posts.record import Deletion, Post
 from streamtm.settings.model import ModelSettings
 from streamtm.settings.parameters import Parameters
+from streamtm.text.words import Words
 
 _BATCH_POSTS = 2048
 _MIXTURE_TOPICS = 20  # for a model with no fixed number
@@ -126,12 +127,12 @@ class TopicModel(base.Clusterer):
 
     def predict_one(self, x: Text) -> int:
         """Return the post's topic, or -1 if no known topic fits. Nothing is learned."""
-        return int(self._catch_up().infer(words_of([post_of(x)], self._pipeline.tokenize)).topics[0, 0])
+        return int(self._catch_up().infer(self._words_of([post_of(x)])).topics[0, 0])
 
     def predict_many(self, X: Iterable[Text]) -> Any:
         """Return each post's topic: as a list, or for pandas input as a Series with the same index."""
         posts, engine = posts_of(X), self._catch_up()
-        batches = (words_of(batch, self._pipeline.tokenize) for batch in _batches(posts))
+        batches = (self._words_of(batch) for batch in _batches(posts))
         return _shaped_like(X, [engine.infer(words).topics[:, 0] for words in batches])
 
     def predict_proba_one(self, x: Text) -> dict[int, float]:
@@ -144,7 +145,7 @@ class TopicModel(base.Clusterer):
         """
         engine = self._catch_up()
         count = self._pipeline.recipe.topics if engine.model.needs_topics else _MIXTURE_TOPICS
-        labels = engine.infer(words_of([post_of(x)], self._pipeline.tokenize), count)
+        labels = engine.infer(self._words_of([post_of(x)]), count)
         mixture = zip(labels.topics[0].tolist(), labels.weights[0].tolist(), strict=True)
         return {topic: weight for topic, weight in mixture if topic != NO_TOPIC}
 
@@ -247,6 +248,7 @@ class TopicModel(base.Clusterer):
         except StreamtmError as error:  # it speaks of options
             raise ValueError(re.sub(r"(?<= )--([a-z-]+)(?: (K|auto))?", _as_parameter, str(error))) from None
         self._stored = records
+        self._last: tuple[tuple[type, str], Words] | None = None
         self._waiting: list[Post] = []
         self._keys_by_id: dict[str, list[str]] | None = None if records else {}
 
@@ -263,9 +265,17 @@ class TopicModel(base.Clusterer):
 
     def _learn(self, posts: list[Post]) -> Int64s:
         engine = self._pipeline.engine
-        labels = engine.learn(plain(posts), words_of(posts, self._pipeline.tokenize))
+        labels = engine.learn(plain(posts), self._words_of(posts))
         engine.take_events()
         return labels.topics[:, 0]
+
+    def _words_of(self, posts: list[Post]) -> Words:
+        """A post that was just predicted is usually learned next."""
+        if len(posts) != 1:
+            return words_of(posts, self._pipeline.tokenize)
+        if not self._last or self._last[0] != (type(posts[0]), posts[0].text):
+            self._last = (type(posts[0]), posts[0].text), words_of(posts, self._pipeline.tokenize)
+        return self._last[1]
 
     def _records(self) -> dict[str, bytes]:
         self._catch_up()

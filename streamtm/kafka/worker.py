@@ -6,7 +6,6 @@ After any failure the model in memory is ahead of the log, so it is thrown away 
 import time
 from collections.abc import Callable
 from contextlib import closing
-from importlib import import_module
 
 from streamtm.errors import StreamtmError
 from streamtm.kafka.client import KafkaFailure, Member, Turn
@@ -29,7 +28,6 @@ class Worker:
         self.tenure: Tenure | None = None
         self._probed_at = 0.0
         self._is_compiled = False
-        import_module("streamtm.topics.events")  # slow, so not while the group waits
 
     def run(self, should_stop: Callable[[], bool]) -> None:
         settings = self._settings

@@ -64,7 +64,7 @@ class Records(NamedTuple):
 
     @classmethod
     def join(cls, parts: Sequence["Records"]) -> "Records":
-        return cls(*(Ragged.join(field) for field in zip(*parts, strict=True)))
+        return cls(*map(Ragged.join, zip(*parts, strict=True)))
 
     def cut(self, start: int, stop: int) -> "Records":
         return Records(*(field.cut(start, stop) for field in self))
@@ -95,7 +95,9 @@ class Labels(NamedTuple):
 
     @classmethod
     def blank(cls, posts: int, leading: int) -> "Labels":
-        topics, themes = np.full((posts, leading), NO_TOPIC, np.int64), np.full(posts, NO_TOPIC, np.int64)
+        topics, themes = np.empty((posts, leading), np.int64), np.empty(posts, np.int64)
+        topics.fill(NO_TOPIC)  # for a single post, np.full takes three times as long
+        themes.fill(NO_TOPIC)
         return cls(topics, np.zeros((posts, leading)), themes)
 
     def select(self, wanted: Bools | slice) -> "Labels":
@@ -105,7 +107,7 @@ class Labels(NamedTuple):
         """Write the last of the parts' labels at these places."""
         if len(places):
             for column, values in zip(self, zip(*parts, strict=True), strict=True):
-                column[places] = np.concatenate(values)[-len(places) :]
+                column[places] = (np.concatenate(values) if len(values) > 1 else values[0])[-len(places) :]
         return self
 
 

@@ -1,10 +1,13 @@
 """Finds the moments at which a stream stops fitting its model."""
 
+from importlib import util
+from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import msgspec
 import numpy as np
-from river.drift import ADWIN
+import river
 
 from streamtm.compiled.arrays import Floats
 
@@ -13,6 +16,18 @@ _SCALE = 32  # its bound has a fixed term, which would swamp values below 1
 _TRIAL_STEPS = 8
 _LEAST_FALL = 0.25
 _MOST_STEPS, _KEPT_STEPS = 1024, 64
+
+
+def _load_adwin() -> Any:
+    """Only its own file: the rest of river.drift imports scipy.stats, which takes a second."""
+    spec = util.spec_from_file_location("river.drift.adwin", Path(river.__file__).parent / "drift" / "adwin.py")
+    assert spec and spec.loader
+    module = util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.ADWIN
+
+
+ADWIN = _load_adwin()
 
 
 class Fits(msgspec.Struct):
