@@ -5,7 +5,7 @@
 The corpora are run one after another as a single stream, with the default window and rejuvenation. Long
 posts are made by joining their texts into runs of 100 words. A step is the work on one block (arrival,
 rejuvenation, periodic work and eviction), making room for new words, or a snapshot. Each run has a process
-of its own, and times are CPU time without start-up. Needs Linux.
+of its own, and times are CPU time without start-up. The rate leaves the snapshots out. Needs Linux.
 """
 
 import multiprocessing
@@ -31,7 +31,7 @@ _LONG_WORDS, _LONG_POSTS, _LONG_TOPICS = 100, 3000, 1000
 
 def measure(model: str, topics: int, path: Path) -> tuple[float, float, float]:
     """Return the run's seconds, those of its longest step, and its peak megabytes."""
-    steps: list[tuple[float, float]] = []
+    steps: list[tuple[float, float, str]] = []
 
     def time_calls(owner: type, name: str) -> None:
         method = getattr(owner, name)
@@ -39,7 +39,7 @@ def measure(model: str, topics: int, path: Path) -> tuple[float, float, float]:
         def timed(*arguments: Any, **options: Any) -> Any:
             started = time.process_time()
             result = method(*arguments, **options)
-            steps.append((started, time.process_time() - started))
+            steps.append((started, time.process_time() - started, name))
             return result
 
         setattr(owner, name, timed)
@@ -51,10 +51,10 @@ def measure(model: str, topics: int, path: Path) -> tuple[float, float, float]:
             steps.clear()
             options = ["--model", model, "--topics", str(topics), "--quiet", "--snapshots", f"{file}.snapshots"]
             run.main([str(file), *options], standalone_mode=False)
-    seconds = time.process_time() - steps[0][0]
+    seconds = time.process_time() - steps[0][0] - sum(length for _, length, name in steps if name == "snapshot")
     # Not getrusage, whose peak is inherited from the parent process.
     [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return seconds, max(length for _, length in steps), int(kilobytes) / 1024
+    return seconds, max(length for _, length, _ in steps), int(kilobytes) / 1024
 
 
 def long_posts(posts: list[Post]) -> list[Post]:
