@@ -17,7 +17,13 @@ def copied_fields(paths: Sequence[str], fields: dict[str, Any], posts: Sequence[
     inner = [follow(fields, root) for root in _ROOTS if root.partition(".")[0] in fields]
     listed = {one["id"]: one for one in _listed(inner) if isinstance(one.get("id"), str)}
     sources = [fields, *filter(None, map(as_object, inner))]
-    return [_encoded(paths, [listed.get(post.id, {}), *sources]) for post in posts]
+    copies, size = [], 0
+    for post in posts:
+        copies.append(_encoded(paths, [listed.get(post.id, {}), *sources]))
+        size += sum(map(len, copies[-1].values()))
+        if size > MAX_COPIED_BYTES:
+            raise BrokenRecord(f"the copied fields are larger than {MAX_COPIED_BYTES:,} bytes")
+    return copies
 
 
 def _listed(inner: list[Any]) -> Iterator[dict[str, Any]]:
@@ -30,6 +36,4 @@ def _encoded(paths: Sequence[str], sources: list[dict[str, Any]]) -> dict[str, A
     for path in paths:
         value = next((found for source in sources if (found := follow(source, path)) is not None), None)
         copied[path] = msgspec.Raw(msgspec.json.encode(value))
-    if sum(map(len, copied.values())) > MAX_COPIED_BYTES:
-        raise BrokenRecord(f"the copied fields are larger than {MAX_COPIED_BYTES:,} bytes")
     return copied

@@ -1,5 +1,6 @@
 """Records to posts and deletions. Each record gives those, or is skipped, or is broken."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ _LONGEST_RUN = 512
 _SINGLES = 64  # records that are read one by one, once the fast path has failed on the very first
 # Naming one of these must not get around a feed's marks of privacy.
 _FEEDS_OWN_FIELDS = ("text", "content", "full_text")
+_NO_SUCH_SHAPE = re.compile(r"^Object missing|^Invalid enum|`\$\.(data|kind|op|event|payload)`$")
 _TOO_DEEP = f"JSON that is nested too deeply (over {MAX_NESTING} levels)"
 
 
@@ -152,7 +154,7 @@ class Decoder:
             except OtherShape:
                 continue
             except ValueError as error:
-                if not str(error).startswith(("Object missing", "Invalid enum")):  # those just say that it is no such
+                if not _NO_SUCH_SHAPE.search(str(error)):
                     mistake = mistake or f"as a record of {shape.feed}: {str(error)[:200]}"
             else:
                 self._last = None if self._is_mapped or shape.marks.isdisjoint(fields) else shape

@@ -4,8 +4,8 @@ import json
 import subprocess
 
 from tests.reading.jetstream_server import CUT, STAY, V2, JetstreamServer
-from tests.reading.samples import DID, FORMATS, account_v1, bluesky_v1, bluesky_v2, encoded
-from tests.support import STREAMTM, eventually, streamtm
+from tests.reading.samples import DID, FORMATS, account_v1, bluesky_v1, bluesky_v2, change, encoded, framed, with_schema
+from tests.support import STREAMTM, eventually, pipeline, streamtm
 
 
 def test_a_feeds_records_go_unchanged_and_a_deletion_follows_its_post(stage):
@@ -34,3 +34,25 @@ def test_bluesky_into_kafka_across_a_broken_connection(stage):
                 feed.terminate()
     sent = stage.records(stage.input)
     assert [(record.key.decode(), json.loads(record.value)) for record in sent] == [(DID, frame) for frame in frames]
+
+
+def test_a_worker_takes_mixed_feeds_and_tombstones_and_warns_of_likes(stage):
+    posts = [(None, post(str(n), "Ferry fog")) for n, (_, post, _) in enumerate(FORMATS.values())]
+    deletions = [(None, deletion(str(n))) for n, (_, _, deletion) in enumerate(FORMATS.values())]
+    keyed = [
+        (b"p1", framed({"id": "p1", "text": "Ferry fog"})),
+        (b"nameless", b"Ferry fog"),
+        (with_schema({"no": 71}), change("c", {"no": 71, "body": "Ferry fog"})),
+    ]
+    likes = [(None, bluesky_v1(collection="app.bsky.feed.like"))] * 4000
+    others = [(None, framed(b"\x04p1\x06Fog")), (b"kept", b"Ferry kept")]
+    keys, values = zip(*posts, *keyed, *deletions, *((key, None) for key, _ in keyed), *others, *likes, strict=True)
+    stage.create()
+    stage.send(list(map(encoded, values)), keys=list(map(encoded, keys)))
+    worker = stage.worker()
+    stage.wait_until_done(worker)
+    outcomes = ("assigned", "deleted", "skipped", "dead_letter")
+    eventually(lambda: [worker.metric("streamtm_posts_total", outcome=name) for name in outcomes] == [11, 10, 4000, 1])
+    assert [post.text for block in pipeline(stage.state()).engine.held.blocks() for post in block.posts] == ["Ferry kept"]
+    assert "Avro or Protobuf" in stage.messages("dead-letters")[0]["reason"]
+    assert "app.bsky.feed.like" in worker.log

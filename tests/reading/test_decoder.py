@@ -99,6 +99,8 @@ def nested(depth):
         (b"[1, 2]", "a list, not an object"),
         pytest.param(b'{"text": "fog", "id": "%s"}' % (b"x" * 5000), "longer than", id="long id"),
         pytest.param(b'{"text": "fog", "a": ' + b"[" * 100_000, "nested too deeply", id="endlessly deep"),
+        pytest.param({"data": [{"id": "1", "text": ""}] * 1001}, "more than 1,000 posts", id="long page"),
+        pytest.param(bluesky_v1(operation="delete", did="d" * 5000), "length <= 1000", id="long account"),
         pytest.param(b"[" * 100_000, "nested too deeply", id="deep list"),
         pytest.param(nested(MAX_NESTING + 1), "nested too deeply", id="deep"),
         pytest.param(b'{"text": "%s"}' % (b"x" * MAX_RECORD_BYTES), "larger than", id="large"),

@@ -2,9 +2,10 @@
 
 import subprocess
 
+from streamtm.engine.folder import read_folder
 from streamtm.posts.made_up import made_up_posts
 from tests.reading.samples import FORMATS, account_v1, bluesky_v1, encoded, status, tweet_v1, tweet_v2
-from tests.support import STREAMTM, json_lines, streamtm
+from tests.support import STREAMTM, json_lines, pipeline, streamtm
 
 TEXTS = [post.text for post in made_up_posts(140)]
 
@@ -13,10 +14,9 @@ def lines(*records):
     return b"".join(encoded(record) + b"\n" for record in records)
 
 
-def window(state):
-    """The number of posts in a stored window, and the words and examples of its topics."""
-    snapshot = streamtm("topics", "--state", state, "--json").stdout
-    return json_lines(snapshot)[0]["window"], snapshot.decode()
+def texts_in(state):
+    blocks = pipeline(read_folder(state)).engine.held.blocks()
+    return [post.text for block in blocks for post in block.posts]
 
 
 def test_a_mix_of_all_feeds_gets_the_topics_of_the_same_plain_posts():
@@ -34,16 +34,17 @@ def test_a_later_file_of_deletions_cleans_the_state(tmp_path):
     secrets = [post(str(n), "zebra quagga okapi") for n, (_, post, _) in enumerate(FORMATS.values())]
     secrets += [bluesky_v1("zebra quagga", rkey, did="did:plc:gone") for rkey in ("a", "b")]
     first = streamtm("run", "-", "--state", state, stdin=lines(*secrets, *({"text": text} for text in TEXTS)))
-    size, shown = window(state)
-    assert (size, "quagga" in shown) == (len(TEXTS) + len(secrets), True)
+    assert len(texts_in(state)) == len(TEXTS) + len(secrets)
+    assert b"quagga" in streamtm("topics", "--state", state, "--json").stdout
 
     deletions = [deletion(str(n)) for n, (_, _, deletion) in enumerate(FORMATS.values())]
     deletions.append(account_v1("did:plc:gone", active=False, status="deleted"))
     assert streamtm("run", "-", "--state", state, "--events", events, stdin=lines(*deletions)).stdout == b""
     told = [event["id"] for event in json_lines(events.read_bytes()) if event["type"] == "deleted"]
-    assert sorted(told) == sorted(line["id"] for line in json_lines(first.stdout)[: len(secrets)])
-    size, shown = window(state)
-    assert (size, "quagga" in shown) == (len(TEXTS), False)
+    ids = [line["id"] for line in json_lines(first.stdout)[: len(secrets)]]
+    assert sorted(told) == sorted([*ids, "at://did:plc:gone"])
+    assert texts_in(state) == TEXTS
+    assert b"quagga" not in streamtm("topics", "--state", state, "--json").stdout
 
 
 def test_edits_repeats_reposts_and_filters(tmp_path):
@@ -58,12 +59,14 @@ def test_edits_repeats_reposts_and_filters(tmp_path):
         status("<p>quagga im Nebel</p>", "11", language="de"),
     ]
     options = ["--state", tmp_path / "state", "--events", tmp_path / "events", "--languages", "en"]
-    done = streamtm("run", "-", *options, "--stop-words", "Harbour", stdin=lines(*records))
-    assert len(json_lines(done.stdout)) == 8
+    assert len(json_lines(streamtm("run", "-", *options, stdin=lines(*records)).stdout)) == 8
     assert [one["id"] for one in json_lines((tmp_path / "events").read_bytes()) if one["type"] == "deleted"] == ["5"]
-    size, shown = window(tmp_path / "state")
-    words = {word["word"] for topic in json_lines(shown)[0]["topics"] for word in topic["words"]}
-    assert (size, words) == (3, {"ferry", "fog", "pier"})
+    assert texts_in(tmp_path / "state") == ["ferry fog", "ferry pier", "ferry harbour"]
+
+
+def test_extra_stop_words_are_no_usable_words():
+    done = streamtm("run", "-", "--stop-words", "Harbour,pier", stdin=b"harbour pier\nharbour ferry")
+    assert [line["topic"] is None for line in json_lines(done.stdout)] == [True, False]
 
 
 def test_text_and_tables_are_forwarded_as_json_with_no_id_of_their_place(tmp_path):

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw, field
 
 from streamtm.posts.context import Context
-from streamtm.posts.feeds.shape import Envelope, OtherShape, Part, Shape
+from streamtm.posts.feeds.shape import Envelope, Name, OtherShape, Part, Shape
 from streamtm.posts.record import FAMILY_END, BrokenRecord, Deletion, Outcome
 from streamtm.posts.times import parse_time
 
@@ -44,7 +44,7 @@ class _Facet(Part, kw_only=True):
 class _Commit(Part, kw_only=True):
     collection: str = ""
     operation: str = ""
-    rkey: str = ""
+    rkey: Name = ""
     record: Raw = _NOTHING  # only a post's is decoded: other collections may have a `text` of any type
 
 
@@ -54,7 +54,7 @@ class _Account(Part, kw_only=True):
 
 
 class _FrameV1(Envelope, kw_only=True):
-    did: str
+    did: Name
     time_us: int
     kind: str
     commit: _Commit | None = None
@@ -63,7 +63,7 @@ class _FrameV1(Envelope, kw_only=True):
 
 class _Payload(_Commit, kw_only=True):
     type: str = field(name="$type")
-    did: str = ""
+    did: Name = ""
     time: str | None = None
     account: _Account | None = None
 

@@ -1,25 +1,27 @@
 """Kafka Connect's JSON converter, and Debezium's changes with or without their envelope."""
 
 from functools import lru_cache
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Raw, field
 
 from streamtm.posts.context import Context
-from streamtm.posts.feeds.shape import Envelope, OtherShape, Part, Shape, key_in
+from streamtm.posts.feeds.shape import Envelope, Name, OtherShape, Part, Shape, key_in
 from streamtm.posts.feeds.tombstones import tombstone
 from streamtm.posts.fields import as_object, columns_for, follow, id_from, json_type, listed, no_text
 from streamtm.posts.framing import is_primary_key, key_text
 from streamtm.posts.record import BrokenRecord, Deletion, Outcome
 from streamtm.posts.times import parse_time
 
+_MAX_COLUMNS = 4096  # as in MySQL
 _UNCHANGED = "__debezium_unavailable_value"
 
 
 class _Source(Part, kw_only=True):
-    table: str | None = None
-    collection: str | None = None
+    table: Name | None = None
+    collection: Name | None = None
     ts_ms: int | None = None
 
 
@@ -92,7 +94,8 @@ def read_row(row: dict[str, Any], context: Context) -> Outcome:
 
 def _read(row: dict[str, Any], context: Context, *, operation: str, table: str, change_time: Any) -> Outcome:
     settings, kafka_key = context.settings, context.kafka_key
-    columns = _columns(tuple(row), settings.text_field, settings.id_field, settings.time_field, settings.language_field)
+    names = tuple(islice(row, _MAX_COLUMNS))
+    columns = _columns(names, settings.text_field, settings.id_field, settings.time_field, settings.language_field)
     if is_primary_key(kafka_key):
         row_id = key_text(kafka_key)
     else:

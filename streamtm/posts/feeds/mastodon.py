@@ -108,7 +108,7 @@ def _plain_text(content: str) -> str:
     if "quote-inline" in content:
         content = _without_quote_links(content)
     text = _TAG.sub("", _BREAK.sub(" ", content))
-    return " ".join(html.unescape(text).split())
+    return " ".join(html.unescape(text[: 2 * MAX_TEXT_LENGTH]).split())
 
 
 def _without_quote_links(content: str) -> str:

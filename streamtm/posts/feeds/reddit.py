@@ -10,6 +10,7 @@ from streamtm.posts.record import MAX_TEXT_LENGTH, Deletion, Outcome
 from streamtm.posts.times import parse_time
 
 _GONE = frozenset({"[deleted]", "[removed]", "[deleted by user]", "[ Removed by Reddit ]"})
+_OTHER_THINGS = "Reddit records that are no posts"
 _LINK = re.compile(r"\[([^\[\]]*+)\]\((?:[^()\s]|\([^()\s]*+\))*+\)")
 
 
@@ -36,7 +37,7 @@ def _read_wrapped(wrapped: _Wrapped, context: Context) -> Outcome:
         return page_of((_read_wrapped(child, context) for child in children), "empty pages")
     if wrapped.kind in ("t1", "t3"):
         return _read(wrapped.data, context)
-    return PRIVATE if wrapped.kind == "t4" else "Reddit records that are no posts"
+    return PRIVATE if wrapped.kind == "t4" else _OTHER_THINGS
 
 
 def _read_unwrapped(thing: _Thing, context: Context) -> Outcome:
@@ -49,6 +50,8 @@ def _read(thing: _Thing, context: Context) -> Outcome:
     parts = [part for part in (thing.title, thing.selftext, thing.body) if part is not None]
     if not parts:
         raise OtherShape
+    if thing.name and thing.name.startswith(("t2_", "t5_")):
+        return _OTHER_THINGS
     name = id_from(thing.name or (thing.id and f"{'t1' if thing.title is None else 't3'}_{thing.id}"))
     if thing.subreddit_type == "private" or name.startswith("t4_"):
         return PRIVATE

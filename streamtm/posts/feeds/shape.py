@@ -1,12 +1,14 @@
 """How a feed describes its records."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from streamtm.posts.context import Context
-from streamtm.posts.record import FAMILY_END, Item, Outcome
+from streamtm.posts.record import FAMILY_END, MAX_ID_LENGTH, MAX_PAGE_POSTS, BrokenRecord, Item, Outcome
+
+Name = Annotated[str, msgspec.Meta(max_length=MAX_ID_LENGTH)]  # a string that becomes part of a key
 
 
 class OtherShape(ValueError):
@@ -45,7 +47,9 @@ def key_in(feed: str, post_id: str) -> str:
 def page_of(outcomes: Iterable[Outcome], empty: str) -> Outcome:
     """The outcome of a record that lists many posts."""
     items: list[Item] = []
-    for outcome in outcomes:
+    for count, outcome in enumerate(outcomes):
+        if count == MAX_PAGE_POSTS:
+            raise BrokenRecord(f"a page of more than {MAX_PAGE_POSTS:,} posts")
         if isinstance(outcome, str):
             empty = outcome
         else:

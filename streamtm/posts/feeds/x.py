@@ -1,9 +1,9 @@
 """X (Twitter), versions 1.1 and 2. Version 2 spells its fields with "tweet" or with "post"."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from streamtm.posts.context import PRIVATE, Context
-from streamtm.posts.feeds.shape import Envelope, OtherShape, Part, Shape, key_in, page_of, unescaped
+from streamtm.posts.feeds.shape import Envelope, Name, OtherShape, Part, Shape, key_in, page_of, unescaped
 from streamtm.posts.fields import id_from
 from streamtm.posts.record import BrokenRecord, Deletion, Item, Outcome
 from streamtm.posts.times import parse_time
@@ -62,8 +62,8 @@ class _TweetV2(Part, kw_only=True):
     note_post: _Text | None = None
     referenced_tweets: list[_Reference] | None = None
     referenced_posts: list[_Reference] | None = None
-    edit_history_tweet_ids: list[str | int] | None = None
-    edit_history_post_ids: list[str | int] | None = None
+    edit_history_tweet_ids: list[Name | int] | None = None
+    edit_history_post_ids: list[Name | int] | None = None
 
 
 class _Data(_TweetV2, kw_only=True):
@@ -80,6 +80,11 @@ class _Includes(Part, kw_only=True):
     tweets: list[_TweetV2] = []  # noqa: RUF012
     posts: list[_TweetV2] = []  # noqa: RUF012
     users: list[_User] = []  # noqa: RUF012
+
+
+class _Expansions(NamedTuple):
+    tweets: dict[str | int, _TweetV2]
+    protected_users: set[str | int | None]
 
 
 class _FrameV2(Envelope, kw_only=True):
@@ -124,12 +129,16 @@ def _read_notice(notice: _Notice, _: Context) -> Outcome:
 
 
 def _read_frame(frame: _FrameV2, context: Context) -> Outcome:
+    includes = frame.includes and _Expansions(
+        {tweet.id: tweet for tweet in frame.includes.tweets + frame.includes.posts},
+        {user.id for user in frame.includes.users if user.protected},
+    )
     if isinstance(frame.data, list):
-        return page_of((_read_data(data, frame.includes, context) for data in frame.data), "empty pages")
-    return _read_data(frame.data, frame.includes, context)
+        return page_of((_read_data(data, includes, context) for data in frame.data), "empty pages")
+    return _read_data(frame.data, includes, context)
 
 
-def _read_data(data: _Data, includes: _Includes | None, context: Context) -> Outcome:
+def _read_data(data: _Data, includes: _Expansions | None, context: Context) -> Outcome:
     if data.delete and (deleted := data.delete.tweet or data.delete.post):
         return _deletion(deleted.id, data.delete.event_at)
     if data.text is None and (data.withheld or data.drop or data.undrop or data.tweet_edit):
@@ -143,16 +152,15 @@ def _read_unwrapped(tweet: _TweetV2, context: Context) -> Outcome:
     return _read_v2(tweet, None, context)
 
 
-def _read_v2(tweet: _TweetV2, includes: _Includes | None, context: Context) -> Outcome:
+def _read_v2(tweet: _TweetV2, includes: _Expansions | None, context: Context) -> Outcome:
     if tweet.text is None or not tweet.id:
         raise OtherShape
     references = tweet.referenced_tweets or tweet.referenced_posts or ()
     retweeted = next((one.id for one in references if one.type == "retweeted"), None) if references else None
     original = tweet
     if includes:
-        if retweeted:
-            original = next((one for one in includes.tweets + includes.posts if one.id == retweeted), tweet)
-        if any(user.protected and user.id in (tweet.author_id, original.author_id) for user in includes.users):
+        original = includes.tweets.get(retweeted, tweet) if retweeted else tweet
+        if tweet.author_id in includes.protected_users or original.author_id in includes.protected_users:
             return PRIVATE
     note = original.note_tweet or original.note_post
     post_id, text = str(tweet.id), unescaped((note and note.text) or original.text or "")
