@@ -21,6 +21,7 @@ class Lookout:
     def __init__(self) -> None:
         self._quiet_until = -math.inf
         self._told_of_times = False
+        self._has_judged = False
         self._sample: Record = None
         self._start_span()
 
@@ -38,13 +39,17 @@ class Lookout:
                 "none; give --time-format, such as '%d/%m/%Y %H:%M'"
             )
         if self._broken.total() >= _FEWEST_BROKEN or seen >= (_SPAN if self._used else _FEWEST_SKIPPED):
-            due += self.last_warnings()
+            due += self._loud_warnings()
         if seen >= _SPAN:
             self._start_span()
+            self._has_judged = True
         return due
 
     def last_warnings(self) -> list[str]:
-        """At the end of the input, however short it was."""
+        """Judge an input that ended too soon for `warnings`. The tail of a long one says nothing."""
+        return [] if self._has_judged else self._loud_warnings()
+
+    def _loud_warnings(self) -> list[str]:
         if time.monotonic() < self._quiet_until or not (trouble := self._trouble()):
             return []
         self._quiet_until = time.monotonic() + _QUIET_SECONDS

@@ -5,7 +5,7 @@ import subprocess
 
 from tests.reading.jetstream_server import CUT, STAY, V2, JetstreamServer
 from tests.reading.samples import DID, FORMATS, account_v1, bluesky_v1, bluesky_v2, change, encoded, framed, with_schema
-from tests.support import STREAMTM, eventually, pipeline, streamtm
+from tests.support import STREAMTM, eventually, streamtm
 
 
 def test_a_feeds_records_go_unchanged_and_a_deletion_follows_its_post(stage):
@@ -53,6 +53,6 @@ def test_a_worker_takes_mixed_feeds_and_tombstones_and_warns_of_likes(stage):
     stage.wait_until_done(worker)
     outcomes = ("assigned", "deleted", "skipped", "dead_letter")
     eventually(lambda: [worker.metric("streamtm_posts_total", outcome=name) for name in outcomes] == [11, 10, 4000, 1])
-    assert [post.text for block in pipeline(stage.state()).engine.held.blocks() for post in block.posts] == ["Ferry kept"]
+    assert [post.text for post in stage.held_posts()] == ["Ferry kept"]
     assert "Avro or Protobuf" in stage.messages("dead-letters")[0]["reason"]
     assert "app.bsky.feed.like" in worker.log

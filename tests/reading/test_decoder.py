@@ -156,7 +156,12 @@ def test_nearly_all_broken_is_said_loudly_and_not_again_at_once():
     assert lookout.warnings(decoded) == []
 
 
-def test_so_is_nearly_all_skipped():
+def test_a_broken_last_line_is_no_reason_to_shout():
+    lookout = Lookout()
+    assert lookout.warnings(decode(*[b"fog"] * 2000)) + lookout.warnings(decode(b"{")) + lookout.last_warnings() == []
+
+
+def test_nearly_all_skipped_is_said_loudly():
     [warning] = Lookout().warnings(decode(*[LIKE] * 100))
     assert all(part in warning for part in ("100 Bluesky app.bsky.feed.like", "'did', 'time_us'", "--text-field"))
     [warning] = Lookout().warnings(decode(*[{"text": "fog", "lang": "de"}] * 100, languages="en"))

@@ -4,6 +4,7 @@ import subprocess
 
 from streamtm.engine.folder import read_folder
 from streamtm.posts.made_up import made_up_posts
+from tests.lanes import held_posts
 from tests.reading.samples import FORMATS, account_v1, bluesky_v1, encoded, status, tweet_v1, tweet_v2
 from tests.support import STREAMTM, json_lines, pipeline, streamtm
 
@@ -15,8 +16,7 @@ def lines(*records):
 
 
 def texts_in(state):
-    blocks = pipeline(read_folder(state)).engine.held.blocks()
-    return [post.text for block in blocks for post in block.posts]
+    return [post.text for post in held_posts(pipeline(read_folder(state)))]
 
 
 def test_a_mix_of_all_feeds_gets_the_topics_of_the_same_plain_posts():

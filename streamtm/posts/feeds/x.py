@@ -129,10 +129,10 @@ def _read_notice(notice: _Notice, _: Context) -> Outcome:
 
 
 def _read_frame(frame: _FrameV2, context: Context) -> Outcome:
-    includes = frame.includes and _Expansions(
-        {tweet.id: tweet for tweet in frame.includes.tweets + frame.includes.posts},
-        {user.id for user in frame.includes.users if user.protected},
-    )
+    includes = None
+    if given := frame.includes:
+        tweets = {tweet.id: tweet for tweet in given.tweets + given.posts}
+        includes = _Expansions(tweets, {user.id for user in given.users if user.protected})
     if isinstance(frame.data, list):
         return page_of((_read_data(data, includes, context) for data in frame.data), "empty pages")
     return _read_data(frame.data, includes, context)
