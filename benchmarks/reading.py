@@ -1,6 +1,6 @@
 """Reading alone, with no model: posts a second for each format, and time and memory for large records and files.
 
-python -m benchmarks.reading [--posts 20000] [--gigabytes 1]
+python -m benchmarks.reading [--posts 6000] [--gigabytes 1]
 """
 
 import argparse
@@ -10,6 +10,7 @@ import io
 import json
 import multiprocessing
 import re
+import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -24,7 +25,7 @@ from streamtm.settings.reading import FileSettings
 from tests.reading import samples
 
 _BATCH = 2000
-_ROUNDS = 5
+_ROUNDS = 25
 _TIME = "2027-01-02T10:00:00Z"
 # Real statuses and tweets are mostly their author's profile.
 _PROFILE = {f"field_{number}": "some text about the author" if number % 2 else number for number in range(60)}
@@ -65,22 +66,34 @@ def seconds_to_decode(records: list[bytes], format: str = "auto") -> float:
     return time.process_time() - started
 
 
+def usual_and_tenfold(make: Callable[[str, str], Any], texts: list[str]) -> tuple[list[bytes], list[bytes]]:
+    """The text grows until the whole record is ten times as long."""
+    usual = records_of(make, texts)
+    more = round(9 * mean_size(usual))
+    longer = [(f"{text} " * 700).encode()[: len(text) + more].decode(errors="ignore") for text in texts[::10]]
+    return usual, records_of(make, longer)
+
+
+def mean_size(records: list[bytes]) -> float:
+    return sum(map(len, records)) / len(records)
+
+
 def compare_formats(texts: list[str]) -> None:
-    print(f"{'':26}{'bytes':>7}{'records/s':>12}   at ten times the size:{'MB/s':>6}{'time':>7}")
-    for name, make in RECORDS.items():
-        usual = records_of(make, texts)
-        size = sum(map(len, usual)) / len(usual)
-        # The text grows until the whole record is ten times as long.
-        longer = [(f"{text} " * 500).encode()[: len(text) + round(9 * size)].decode(errors="ignore") for text in texts]
-        large = records_of(make, longer[: len(texts) // 10])
-        small, big = (min(seconds_to_decode(some) for _ in range(_ROUNDS)) / len(some) for some in (usual, large))
-        rate = sum(map(len, large)) / len(large) / big / 1e6
-        print(f"{name:26}{size:7,.0f}{1 / small:12,.0f}{'':25}{rate:6,.0f}{big / small:6.1f}x")
+    inputs = {name: usual_and_tenfold(make, texts) for name, make in RECORDS.items()}
+    # The formats take turns, so that each meets a quiet moment.
+    rounds = [
+        {name: [seconds_to_decode(some) / len(some) for some in pair] for name, pair in inputs.items()}
+        for _ in range(_ROUNDS)
+    ]
+    print(f"{'':26}{'bytes':>7}{'records/s':>12}{'at ten times the size':>24}")
+    for name, (usual, _) in inputs.items():
+        small, large = (min(each[name][size] for each in rounds) for size in (0, 1))
+        print(f"{name:26}{mean_size(usual):7,.0f}{1 / small:12,.0f}{1 / large:24,.0f}")
     for name in ("plain JSON", "plain JSON, more fields"):
-        records = records_of(RECORDS[name], texts)
-        rounds = [[seconds_to_decode(records, format) for format in ("auto", "json")] for _ in range(3 * _ROUNDS)]
-        auto, named = map(min, zip(*rounds, strict=True))
-        print(f"{name}: recognising formats takes {auto / named:.3f} times as long as --format json")
+        # Many short pairs, so that a busy machine slows both sides alike.
+        records = records_of(RECORDS[name], texts[: 2 * _BATCH])
+        ratio = statistics.median(seconds_to_decode(records) / seconds_to_decode(records, "json") for _ in range(200))
+        print(f"{name}: recognising formats takes {ratio:.3f} times as long as --format json")
 
 
 def file_forms(texts: list[str]) -> Iterator[tuple[str, bytes, bytes, bytes]]:
@@ -121,7 +134,7 @@ def compare_files(texts: list[str], gigabytes: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--posts", type=int, default=20_000)
+    parser.add_argument("--posts", type=int, default=6000)
     parser.add_argument("--gigabytes", type=float, default=1, help="0 leaves the files out")
     arguments = parser.parse_args()
     texts = [post.text for post in made_up_posts(arguments.posts)]

@@ -45,13 +45,13 @@ class PlainRuns:
         if posts and max(map(len, records[: len(posts)])) > SURELY_SHALLOW:
             posts = _within_limits(posts, records)
         context, prefix = self._context, self._context.key_prefix
-        for post in posts:
-            post.key = prefix + post.id
         for place, post in enumerate(posts, start):
-            if not post.id:
+            if post_id := post.id:
+                post.key = prefix + post_id
+            else:
                 context.name_by_place(post, place)
-            if post.time and getattr(post.time, "tzinfo", None) is not UTC:
-                post.time = context.time(post.time)
+            if (time := post.time) and (type(time) is not datetime or time.tzinfo is not UTC):
+                post.time = context.time(time)
         return posts
 
 
