@@ -87,3 +87,8 @@ def test_without_labels_only_the_words_are_scored(run):
 def test_a_wrong_option_is_named(run, options, cause):
     with pytest.raises((StreamtmError, click.UsageError), match=cause):
         run(*options)
+
+
+def test_auto_with_a_number_of_topics_is_scored_on_its_themes(run):
+    [result] = json_lines(run("--topics", 3, "--json"))
+    assert result["topics"] == 3

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from streamtm.engine.engine import Engine
 from streamtm.errors import StreamtmError
@@ -83,10 +83,15 @@ def _top_tokens(engine: Engine) -> list[list[str]]:
     return [[word for word, _, _ in leading_tokens(engine, top, TOP_WORDS)] for top in tops]
 
 
+def _groups(assignments: list[dict[str, Any]]) -> list[str | None]:
+    """Whoever asks `auto` for a number of themes wants those scored."""
+    return [assignment.get("theme", assignment["topic"]) for assignment in assignments]
+
+
 def _stream(pipeline: Pipeline, posts: Sequence[Post], progress: Callable[[float], None]) -> list[str | None]:
     topics = []
     for start in range(0, len(posts), _BATCH_POSTS):
-        topics += [assignment["topic"] for assignment in pipeline.learn(posts[start : start + _BATCH_POSTS])]
+        topics += _groups(pipeline.learn(posts[start : start + _BATCH_POSTS]))
         progress(len(topics) / len(posts))
     return topics
 
@@ -98,4 +103,4 @@ def _fit(pipeline: Pipeline, posts: Sequence[Post], sweeps: int, progress: Calla
     for sweep in range(sweeps):
         pipeline.engine.sweep()
         progress((sweep + 1) / sweeps)
-    return [assignment["topic"] for assignment in fit.finish()]
+    return _groups(fit.finish())

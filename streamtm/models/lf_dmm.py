@@ -123,11 +123,11 @@ class LfDmm(FixedTopics):
         return self.core.counts.members
 
     def _words_of(self, topic: int, rows: Int64s) -> tuple[Int64s, NDArray[np.integer]]:
-        cells = self.latent_words.entries(topic)
-        rows = np.union1d(rows, cells["key"])
-        counts = self.core.counts.cells[rows, topic]
-        counts[np.searchsorted(rows, cells["key"])] += cells["count"]
-        return rows, counts
+        plain, cells = self.core.counts.cells[:, topic], self.latent_words.entries(topic)
+        latent = np.zeros(self.row_count, np.int32)
+        latent[cells["key"]] = cells["count"]
+        rows = np.concatenate([rows, cells["key"][plain[cells["key"]] == 0]])
+        return rows, plain[rows] + latent[rows]
 
     def _topic_choices(self, records: Records) -> Ragged:
         starts, chosen = records.choices
