@@ -67,7 +67,8 @@ def topics_table(snapshot: "Snapshot", limit: int) -> "Table":
     from rich.text import Text
 
     snapshot = snapshot.largest(limit)
-    more = f"and {snapshot.topics_left_out:,} smaller topics; " if snapshot.topics_left_out else ""
+    left_out = snapshot.topics_left_out
+    more = f"and {left_out:,} smaller topic{'s' * (left_out > 1)}; " if left_out else ""
     caption = f"{more}{snapshot.window:,} posts in the window"
     table = Table(box=box.SIMPLE_HEAD, caption=caption, caption_justify="left", pad_edge=False, show_edge=False)
     table.add_column("topic", style="cyan", no_wrap=True)
