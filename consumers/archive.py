@@ -106,6 +106,6 @@ if __name__ == "__main__":
     try:
         archive(parser.parse_args())
     except (KafkaError, sqlite3.Error, OSError) as error:
-        sys.exit(f"{type(error).__name__}: {error}")
+        sys.exit(f"cannot go on: {error}")
     except KeyboardInterrupt:
         pass

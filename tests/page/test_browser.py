@@ -117,6 +117,7 @@ def test_the_page_follows_the_board_from_its_empty_start(page):
     board.show_snapshots([snapshot(2, [topic(1, "ferry")], time=None, rate=None)])
     expect(page.locator("#about")).to_contain_text(re.compile("whale bay.*has faded"))
     expect(page.locator("#chart")).to_contain_text("150 posts")
+    expect(page.locator("#chart")).to_contain_text("ferry")
 
 
 @pytest.mark.parametrize("saved", [False, True])

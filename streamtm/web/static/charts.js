@@ -22,6 +22,13 @@ const rounded = (points) =>
 const between = (join, xs, tops, bottoms) => `M${join(pointsOf(xs, tops))}L${join(pointsOf(xs, bottoms).reverse())}Z`;
 const measured = (value) => (choices.measure === "share" ? percent(value) : brief(value));
 
+// Adds points where moments lie far apart, so that rounding stays close to the data and names find their places.
+const filledIn = (xs, values) =>
+  values.flatMap((value, at) => {
+    const count = Math.max(1, Math.round(((xs[at + 1] ?? 0) - xs[at]) / 20));
+    return count === 1 ? value : Array.from({ length: count }, (_, step) => value + ((values[at + 1] - value) * step) / count);
+  });
+
 function roundStep(least) {
   const power = 10 ** Math.floor(Math.log10(least));
   return power * [1, 2, 2.5, 5, 10].find((factor) => power * factor >= least * 0.999);
@@ -111,7 +118,8 @@ function drawOverview(view) {
   const totals = view.totals();
   const frame = frameOf(chart, view, Math.min(Math.max(...sums), Math.max(...totals)), 4);
   const bands = layers.map(({ course, below, above }) => {
-    const outline = [frame.xs, above.map((sum, at) => frame.y(Math.min(sum, totals[at]))), below.map(frame.y)];
+    const tops = above.map((sum, at) => frame.y(Math.min(sum, totals[at])));
+    const outline = [frame.xs, tops, below.map(frame.y)].map((values) => filledIn(frame.xs, values));
     const band = { class: "band", "data-topic": course.topic, d: between(rounded, ...outline), tint: colours.get(course.topic) };
     return [svg("path", band), nameOnBand(view.labelOf(course.topic), ...outline)];
   });
