@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -35,8 +36,9 @@ def test_the_compose_file_fits_its_schema():
 
 
 def test_compose_reads_the_file_and_finds_every_port_on_loopback():
-    path = program(DEPLOY.parent / ".tools/compose/bin/docker-compose", "docker")
-    compose = [path] if path.endswith("-compose") else [path, "compose"]
+    compose = ["docker", "compose"]
+    if not shutil.which("docker") or subprocess.run([*compose, "version"], capture_output=True).returncode:
+        compose = [program(DEPLOY.parent / ".tools/compose/bin/docker-compose")]
     services = json.loads(run(*compose, "-f", "compose.yaml", "config", "--format", "json"))["services"].values()
     assert {port.get("host_ip") for service in services for port in service.get("ports", [])} == {"127.0.0.1"}
     paths = [

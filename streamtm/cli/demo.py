@@ -29,7 +29,7 @@ def demo(settings: DemoSettings) -> None:
     watched = sys.stderr.isatty() and not settings.quiet and not logs_json()
     suited = {
         "window": max(500, settings.posts // 3),  # short, so that stories are seen to fade
-        "watchlist": ["harbour", "north", "cup"],
+        "watchlist": ["harbour", "north", "bay"],
         "page": USUAL_ADDRESS if watched else None,
     }
     settings = settings.model_copy(update={name: suited[name] for name in suited.keys() - settings.model_fields_set})

@@ -33,6 +33,8 @@ class History:
         self.courses: dict[str, Course] = {}
 
     def add(self, snapshot: Snapshot) -> None:
+        if not (snapshot.window or self.moments):
+            return  # the stream has not begun
         for course in self.courses.values():
             course.shares.append(0)
         for topic in snapshot.topics:

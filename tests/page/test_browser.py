@@ -39,8 +39,9 @@ def harbour(minute):
 @pytest.fixture
 def board():
     board = Board("posts")
-    for minute in range(1, 31):
-        board.show_snapshots([harbour(minute)])
+    board.show_snapshots([snapshot(0, [], window=0, time=None, rate=None), *map(harbour, range(1, 31))])
+    board.show_snapshots([harbour(30).model_copy(update={"posts": 3001, "time": None})])
+    board.show_snapshots([harbour(30).model_copy(update={"posts": 3002})])
     board.show_events(
         [
             event("born", 7, 2, label="latte"),
@@ -93,7 +94,7 @@ def test_the_charts_show_the_shares(page, board):
     for label, rises in (("whale", True), ("ferry", False)):
         line = page.get_by_role("option").filter(has_text=label).locator(".edge").get_attribute("d")
         depths = [float(y) for y in re.findall(r",([\d.]+)", line)]
-        assert (len(depths), depths[0] > depths[-1]) == (11, rises)
+        assert (len(depths), depths[0] > depths[-1]) == (13, rises)
 
 
 def test_events_lead_to_their_topic_through_merges(page, board):

@@ -3,8 +3,8 @@
 const WHOLE = 10_000; // the unit of shares, as in history.py
 const COLOURS = [
   "#5aa9f0", "#f5a65b", "#4cc9a4", "#ef7f9b", "#a991f2", "#e9cf5f",
-  "#5fcfe0", "#9ccc65", "#f08a6c", "#d98fdc", "#8fa6d9", "#c9a887",
-  "#a5d2fa", "#fbd0a0", "#a0e6cf", "#f7b9c8", "#cfc2fa", "#c5cf7a", "#6fb5b0", "#d9a441",
+  "#5fcfe0", "#9ccc65", "#f08a6c", "#d98fdc", "#8fa6d9", "#86e3a3",
+  "#a5d2fa", "#fbd0a0", "#c9a887", "#f7b9c8", "#cfc2fa", "#c5cf7a", "#6fb5b0", "#d9a441",
 ];
 const LEADING_NOW = 5; // of the charted topics; the others lead over the whole range
 const RANGES = { "10 min": 10 * MINUTE, hour: HOUR, day: DAY, week: 7 * DAY, all: Infinity };
@@ -37,8 +37,8 @@ class View {
 
   // By time, unless the posts have none or do not come in its order.
   placeMoments() {
-    let latest = -Infinity;
-    const times = this.moments.map((moment) => Date.parse(moment.time));
+    const times = this.moments.map((moment) => (moment.time ? Date.parse(moment.time) : -Infinity));
+    let latest = times.find(Number.isFinite);
     const rising = times.map((time) => (latest = Math.max(latest, time)));
     const span = rising.at(-1) - rising[0];
     this.timed = span > 0 && times.filter((time, at) => rising[at] - time > span / 20).length <= times.length / 10;
