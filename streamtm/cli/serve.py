@@ -36,9 +36,7 @@ def serve(settings: ServeSettings) -> None:
         say(f"metrics on http://{address}/metrics")
 
         def end_stalled_process() -> None:
-            say(
-                f"error: no answer from Kafka for {settings.patience_seconds:g} s; a restart resumes at the last commit"
-            )
+            say(f"error: no answer from Kafka for {settings.patience_seconds:g} s; a restart goes on from its commit")
             os._exit(1)
 
         health.watch(end_stalled_process)

@@ -44,6 +44,7 @@ class StateFolder:
 
     def write(self, changes: Mapping[str, bytes | None]) -> None:
         with _transaction(self._folder) as database:
+            database.execute("PRAGMA secure_delete = ON")  # or a deleted post's text stays in free pages
             database.execute("BEGIN IMMEDIATE")
             database.execute("CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, value BLOB NOT NULL)")
             for key, value in changes.items():

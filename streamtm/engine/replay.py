@@ -71,6 +71,11 @@ class Replay:
         engine.note_events()
         engine.reclaim_words()
 
+    def compile(self) -> None:
+        """Load or compile the kernels that following needs, by following nothing."""
+        self._model.fold(Fold(self._held.own.number, *[_NO_RECORDS] * 4))
+        self._model.merge(np.zeros((0, 2), np.int64))
+
     def _read_head(self, lane: Lane, head: Head, stored: Stored) -> None:
         held = self._held
         if head.recipe.essence() != self._journal.recipe.essence():

@@ -47,7 +47,7 @@ class Tenure:
     def __init__(self, office: Office, member: Member, turn: Turn) -> None:
         """Take over the partitions of a turn: restore the model, and seek to where it stands."""
         settings, cluster, health, log = office
-        self._settings, self._cluster, self._member = settings, cluster, member
+        self._settings, self._cluster, self._member, self._health = settings, cluster, member, health
         self.term, self.partitions = turn.term, turn.partitions
         self._topics = Topics.named(settings.name)
         self.shared = len(turn.partitions) < cluster.partition_count(settings.input)
@@ -60,6 +60,8 @@ class Tenure:
                 self._state.close()
             with health.unhurried():
                 self.pipeline = Pipeline(settings, stored, log, lanes=turn.partitions, shared=self.shared)
+                if self.shared:
+                    self.pipeline.replay.compile()
             marks = [head.bookmark for head in self.pipeline.journal.heads.values() if head.bookmark]
             self._bookmark = starting_bookmark(
                 cluster, settings, turn.partitions, marks, member.committed(turn.partitions)
@@ -106,13 +108,13 @@ class Tenure:
         self._ready -= records.size
         offsets = self._backlog.offsets(positions)
 
-        self._follow_peers()
-        resampled, moved = engine.resampled, engine.moved
-        outgoing, counts = outcomes.of(records, pipeline)
-        events = pipeline.take_events()
+        changes, resampled, moved = self._state.follow() if self.shared else {}, engine.resampled, engine.moved
+        with self._health.unhurried():
+            self._fold(changes)
+            outgoing, counts = outcomes.of(records, pipeline)
+            events, snapshot = pipeline.take_events(), self._snapshot_if_due(last)
         outgoing += [(topics.events, 0, _key_of(event), event.to_json()) for event in events]
-        self._snapshot_is_stale |= pipeline.journal.has_changes
-        if snapshot := self._snapshot_if_due(last):
+        if snapshot:
             outgoing.append((topics.snapshots, 0, SNAPSHOT_KEY, within_size(snapshot, MAX_VALUE_BYTES)))
         # A tenure starts with a commit even if nothing is read, which pins the offsets that --from chose.
         if not (outgoing or self._is_new or offsets != self.offsets or pipeline.journal.has_changes):
@@ -127,8 +129,8 @@ class Tenure:
         self.offsets, self._is_new = offsets, False
         return Committed(counts, events, snapshot, engine.resampled - resampled, engine.moved - moved)
 
-    def _follow_peers(self) -> None:
-        if self.shared and (changes := self._state.follow()):
+    def _fold(self, changes: dict[str, bytes | None]) -> None:
+        if changes:
             try:
                 self.pipeline.replay.follow(changes)
             except StateError as error:  # if the state really is unfit, the restore will say so
@@ -137,6 +139,7 @@ class Tenure:
 
     def _snapshot_if_due(self, last: bool) -> Snapshot | None:
         started, engine = time.monotonic(), self.pipeline.engine
+        self._snapshot_is_stale |= self.pipeline.journal.has_changes
         if not (engine.leads and engine.arrivals and self._snapshot_is_stale and (last or started > self._snapshot_at)):
             return None
         snapshot = self.pipeline.snapshot(self._settings.snapshot_topics)

@@ -8,6 +8,8 @@ from typing import Literal
 
 Phase = Literal["starting", "joining", "restoring", "working", "standby", "recovering", "stopping"]
 
+_LONGEST_WORK_SECONDS = 240  # with the default patience, as long as the group waits for a worker
+
 
 class Health:
     """The worker's loop writes it; other threads only read."""
@@ -41,8 +43,8 @@ class Health:
 
     @contextmanager
     def unhurried(self) -> Iterator[None]:
-        """For work that may be long but cannot hang, such as a restore."""
-        self._beat_at = None
+        """For work that waits for no one but may be long, such as compiling or a restore."""
+        self._beat_at = time.monotonic() + _LONGEST_WORK_SECONDS
         try:
             yield
         finally:

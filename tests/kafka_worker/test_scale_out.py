@@ -112,7 +112,7 @@ def test_a_second_worker_with_one_worker_id_ousts_the_first(stage, client):
     first = stage.worker("--worker-id", "twin")
     first.wait_for("reading")
     second = stage.worker("--worker-id", "twin")
-    assert first.wait(60) == 1
+    assert first.wait(30) == 1
     assert "instance" in first.log.splitlines()[-1].lower()
     stage.send([b"ferry fog"] * 5)
     stage.wait_until_done(second)

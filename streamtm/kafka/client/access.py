@@ -21,6 +21,7 @@ _RESERVED = {
     "partition.assignment.strategy",
     "transactional.id",
 }
+_COMPLAINT = re.compile(r"(?i)authentication ?(fail|error)|sasl ?mechanism|ssl handshake|\[ssl|certificate")
 _SECRET_NAME = re.compile(r"password|secret|token|jaas|key\.pem|passphrase|proxy")
 
 
@@ -39,13 +40,16 @@ class Access(logging.Handler):
         named_secrets = [value for name, value in self.properties.items() if _SECRET_NAME.search(name)]
         self._secrets = sorted(filter(None, [self.password, self.key_password, *named_secrets]), key=len, reverse=True)
         self._complaint = ""
+        self.is_ousted = False  # by a worker with the same id; kafka-python just stops its heartbeats
         if settings.sasl_user and not self.password:
             raise StreamtmError("--sasl-user needs a password, in STREAMTM_SASL_PASSWORD or --sasl-password-file")
         for path in filter(None, (settings.tls_ca, settings.tls_cert, settings.tls_key)):
             path.open("rb").close()  # the clients do not say which file is missing
 
     def emit(self, record: logging.LogRecord) -> None:
-        if re.search(r"(?i)authenticat|sasl|ssl|certificate", message := record.getMessage()):
+        message = record.getMessage()
+        self.is_ousted |= "fenced group_instance_id" in message
+        if not self._complaint and _COMPLAINT.search(message):
             self._complaint = message
 
     def failure(self, message: str, *, final: bool = False) -> StreamtmError:

@@ -30,7 +30,7 @@ _FINAL = (
 
 class Connection:
     def __init__(self, access: Access) -> None:
-        self._access, settings = access, access.settings
+        self.access, settings = access, access.settings
         self._given = {name.replace(".", "_"): _typed(name, value) for name, value in access.properties.items()}
         self._common: dict[str, Any] = {
             "bootstrap_servers": access.brokers.split(","),
@@ -54,16 +54,16 @@ class Connection:
         try:
             return kind(**{name: value for name, value in options.items() if name in kind.DEFAULT_CONFIG})
         except (errors.KafkaConfigurationError, ValueError, TypeError, AssertionError, OSError) as error:
-            raise self._access.failure(f"kafka-python refuses its settings: {error}", final=True) from None
+            raise self.access.failure(f"kafka-python refuses its settings: {error}", final=True) from None
         except errors.KafkaError:
-            raise self._access.unreachable() from None
+            raise self.access.unreachable() from None
 
     @contextmanager
     def failures_named(self, action: str) -> Iterator[None]:
         try:
             yield
         except errors.KafkaError as error:
-            raise self._access.failure(f"Kafka failed {action}: {error}", final=isinstance(error, _FINAL)) from None
+            raise self.access.failure(f"Kafka failed {action}: {error}", final=isinstance(error, _FINAL)) from None
 
 
 def _typed(name: str, value: str) -> Any:

@@ -28,6 +28,7 @@ class _Terms(ConsumerRebalanceListener):  # type: ignore[misc]
 class PythonMember(Member):
     def __init__(self, connection: Connection, topic: str, properties: Mapping[str, Any]) -> None:
         self._topic, self._failures_named, self._terms = topic, connection.failures_named, _Terms()
+        self._access = connection.access
         waiting = {"request_timeout_ms": properties["session.timeout.ms"] + REQUEST_MS}
         self._consumer = connection.make(KafkaConsumer, {**properties, **_OPTIONS, **waiting})
         with self._failures_named(f"to describe the topic {topic}"):
@@ -45,6 +46,8 @@ class PythonMember(Member):
                 # A new term has the worker decide afresh where to read.
                 self._terms.count += 1
                 records = []
+            if self._access.is_ousted:
+                raise errors.FencedInstanceIdError("another worker has the same --worker-id")
             membership = self._consumer.group_metadata()
         # An evicted consumer reports generation -1, which the broker would accept without a check.
         stable = membership.generation_id >= 0 and membership.state == MemberState.STABLE
