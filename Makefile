@@ -23,7 +23,7 @@ lint: .venv/installed-dev
 
 test: lint
 	scripts/install-tools.sh
-	PATH="$(CURDIR)/.tools/prometheus/bin:$(CURDIR)/.tools/compose/bin:$$PATH" $(BIN)/pytest -n 2 --dist loadfile
+	PATH="$(CURDIR)/.tools/prometheus/bin:$(CURDIR)/.tools/compose/bin:$$PATH" $(BIN)/python -m tests.run
 
 $(BIN)/python:
 	@test -n "$(PYTHON)" || { echo "streamtm needs Python 3.11 or later" >&2; exit 1; }

@@ -40,7 +40,7 @@ class Block:
         self.taken += len(posts)
         self._posts = self.posts + posts
         self.keys += keys
-        self.arrivals = np.concatenate([self.arrivals, arrivals])
+        self.arrivals = np.concatenate([self.arrivals, arrivals], dtype=ARRIVAL)
         self.records = Records.join([self.records, records])
 
     def with_records(self, records: Records) -> "Block":

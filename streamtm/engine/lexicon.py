@@ -7,7 +7,7 @@ from streamtm.models.base import Model, NewStems, NewWords
 from streamtm.text.embedding import Embedding
 from streamtm.text.stems import stem_lengths, stems_of
 from streamtm.text.vocabulary import UNKNOWN, Vocabulary
-from streamtm.text.words import Words
+from streamtm.text.words import Words, spell
 
 
 class Lexicon:
@@ -31,14 +31,21 @@ class Lexicon:
         return rows
 
     def look_up(self, words: Words) -> Ragged:
-        """Return the rows of the words that the window holds, and UNKNOWN for the others."""
-        return self.only_used(self.vocabulary.look_up(words))
+        """Return the rows of the words that the window holds. The others are negative, as `Model.infer` has them."""
+        rows = self.vocabulary.look_up(words)
+        unknown = np.flatnonzero(rows.values == UNKNOWN)
+        self.only_used(rows)
+        if self._model.uses_stems and len(unknown):
+            spellings = spell(words.letters).split("\0")
+            stems = Words.from_lists([stems_of([spellings[place] for place in unknown.tolist()])])
+            rows.values[unknown] = -2 - self._stems.look_up(stems).values
+        return rows
 
     def only_used(self, rows: Ragged) -> Ragged:
-        """Overwrite with UNKNOWN the rows that no post of the window names."""
-        uses = self._model.word_uses()
+        """Overwrite the rows that no post of the window names."""
         found = np.flatnonzero(rows.values != UNKNOWN)
-        rows.values[found[uses[rows.values[found]] == 0]] = UNKNOWN
+        unused = found[self._model.word_uses()[rows.values[found]] == 0]
+        rows.values[unused] = -2 - self._stem_rows[rows.values[unused]] if self._model.uses_stems else UNKNOWN
         return rows
 
     def reclaim(self) -> None:

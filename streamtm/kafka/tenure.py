@@ -78,7 +78,7 @@ class Tenure:
     @property
     def batch_size(self) -> int:
         """Workers hear of each other's topics only between batches, and at first all topics are new."""
-        shared_size = max(_FIRST_SHARED_BATCH, self.pipeline.engine.arrivals // 64)
+        shared_size = max(_FIRST_SHARED_BATCH, self.pipeline.engine.arrivals // 256)
         return min(BATCH_RECORDS, shared_size) if self.shared else BATCH_RECORDS
 
     @property

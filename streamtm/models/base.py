@@ -168,7 +168,10 @@ class Model(ABC):
 
     @abstractmethod
     def infer(self, words: Ragged, leading: int) -> Labels:
-        """Label posts without learning. An unknown word has a negative row; a post may have no other."""
+        """Label posts without learning. An unknown word has the row -1, and a post may have no other.
+
+        For a model that `uses_stems`, a lower row stands for an unknown form of the stem in row -2 - row.
+        """
 
     @abstractmethod
     def word_uses(self) -> Int32s:

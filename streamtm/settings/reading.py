@@ -89,7 +89,7 @@ class InputSettings(FormatSettings, frozen=True):
     )
     language_field: str = option("lang", "PATH", "The field or column with the language.", min_length=1)
     reposts: Literal["assign", "learn", "skip"] = option(
-        "assign", "ACTION", "What reposts get: assign (a topic, but they teach nothing), learn or skip."
+        "learn", "ACTION", "What to do with reposts: learn, assign (a topic, but learn nothing) or skip."
     )
     stop_words: Annotated[list[str], BeforeValidator(_words_or_file)] = option(
         [], "A,B|FILE", "More words that never name a topic."

@@ -36,7 +36,7 @@ def test_kill_9_at_every_point_of_a_transaction(stage, client):
     send_posts(stage)
     for point in POINTS:
         # Each worker commits twice, and so the next is killed further on.
-        assert stage.worker(*WINDOW, fault=("SIGKILL", point)).wait(120) == -signal.SIGKILL
+        assert stage.worker(*WINDOW, "--worker-id", "w", fault=("SIGKILL", point)).wait(120) == -signal.SIGKILL
     assert 0 < stage.committed()[0] < len(stage.sent)
     assert_as_if_nothing_happened(stage, stage.worker(*WINDOW))
 

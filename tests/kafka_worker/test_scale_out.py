@@ -122,8 +122,7 @@ def test_a_second_worker_with_one_worker_id_ousts_the_first(stage, client):
 def test_a_worker_that_catches_up_takes_the_partitions_in_turns(stage, client):
     stage.create(partitions=3)
     for hour in range(10):
-        for partition in range(3):
-            stage.send([b"ferry hour%d " % hour + b"." * 2000] * 30, partition=partition)
+        stage.send([b"ferry hour%d " % hour + b"." * 2000] * 90)
     stage.wait_until_done(stage.worker("--properties", "max.partition.fetch.bytes=100000"))
     hours = [post.text.split()[1] for post in stage.held_posts()]
     assert hours == sorted(hours)

@@ -23,9 +23,9 @@ def decode(*records, keys=None, **settings):
     return Decoder(InputSettings(**settings)).decode(list(map(encoded, records)), lambda at: f"at {at}", key_at=key_at)
 
 
-def only(record, key=None, **settings):
+def only(record, key=None, reposts="assign", **settings):
     """The one item of a Kafka record."""
-    decoded = decode(record, keys=[key], **settings)
+    decoded = decode(record, keys=[key], reposts=reposts, **settings)
     assert (decoded.broken, decoded.skipped) == ([], 0)
     [item] = decoded.items
     return item

@@ -59,6 +59,7 @@ def test_edits_repeats_reposts_and_filters(tmp_path):
         status("<p>quagga im Nebel</p>", "11", language="de"),
     ]
     options = ["--state", tmp_path / "state", "--events", tmp_path / "events", "--languages", "en"]
+    options += ["--reposts", "assign"]
     assert len(json_lines(streamtm("run", "-", *options, stdin=lines(*records)).stdout)) == 8
     assert [one["id"] for one in json_lines((tmp_path / "events").read_bytes()) if one["type"] == "deleted"] == ["5"]
     assert texts_in(tmp_path / "state") == ["ferry fog", "ferry pier", "ferry harbour"]

@@ -89,9 +89,8 @@ class ConfluentReader(Reader):
     def __init__(self, connection: Connection, topic: str, start: int, properties: Mapping[str, Any]) -> None:
         self._topic, self._failures_named, self.position = topic, connection.failures_named, start
         # The client insists on a group, but never joins it.
-        self._consumer = connection.make(
-            Consumer, {**properties, **_OPTIONS, "group.id": topic.rpartition(".")[0] or topic}
-        )
+        group = {"group.id": topic.rpartition(".")[0] or topic, "session.timeout.ms": 1000}
+        self._consumer = connection.make(Consumer, {**properties, **_OPTIONS, **group})
         self._consumer.assign([TopicPartition(topic, 0, start)])
 
     def close(self) -> None:
