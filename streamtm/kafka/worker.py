@@ -112,10 +112,11 @@ class Worker:
         self._step_down()
         self._metrics.failures.inc()
         self._health.enter("recovering")
-        if self._health.note_failure() > self._settings.patience_seconds:
+        failing_seconds = self._health.note_failure()
+        if failing_seconds > self._settings.patience_seconds:
             raise StreamtmError(f"giving up after {self._settings.patience_seconds:g} s of failures: {failure}")
         self._log(f"warning: {failure}; going back to the last commit")
-        time.sleep(0.2)
+        time.sleep(min(0.1 + failing_seconds / 2, self._settings.patience_seconds / 20))
 
     def _step_down(self) -> None:
         tenure, self.tenure = self.tenure, None

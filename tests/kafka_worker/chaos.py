@@ -30,6 +30,8 @@ def run_chaos(stage, batches, seed, options=(), broker=None, clients=("python", 
         if fault == "broker restart":
             broker.kill()
             broker.start()
+            sending.result()
+            stage.wait_until_done(*workers)  # or outages in a row would outlast the workers' patience
         elif fault.endswith("pause"):
             victim.send_signal(signal.SIGSTOP)
             time.sleep(0.5 if fault == "short pause" else 3.5)  # a session lasts 2 s

@@ -1,5 +1,4 @@
 import os
-import shutil
 import uuid
 
 import pytest
@@ -39,12 +38,3 @@ def client(request, stage):
     """Has the stage's workers use each client in turn."""
     stage.client = request.param
     return request.param
-
-
-@pytest.fixture
-def needs_program():
-    def check(*programs):
-        if not os.environ.get("CI") and not all(map(shutil.which, programs)):
-            pytest.skip(f"install {' and '.join(programs)}")
-
-    return check

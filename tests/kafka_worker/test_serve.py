@@ -14,6 +14,7 @@ from streamtm.messages import Assignment, DeadLetter, Event, Snapshot
 from streamtm.models.registry import MODELS
 from streamtm.posts.made_up import made_up_posts
 from streamtm.settings.cluster import ClusterSettings
+from tests.programs import program
 from tests.support import as_json_lines, eventually, json_lines, model_options, noisy_posts, refusal, streamtm
 
 VALUES = as_json_lines(made_up_posts(1500)).splitlines()
@@ -216,13 +217,12 @@ def test_an_unreachable_broker_gets_one_line(command):
     assert f"no Kafka broker answers at {address}" in refusal(*command.split(), "--brokers", address)
 
 
-def test_prometheus_scrapes_a_worker(stage, tmp_path, needs_program):
-    needs_program("prometheus", "promtool")
+def test_prometheus_scrapes_a_worker(stage, tmp_path):
     stage.create()
     stage.send(VALUES[:100])
     worker = stage.worker()
     stage.wait_until_done(worker)
-    subprocess.run(["promtool", "check", "metrics"], input=worker.get("/metrics")[1], text=True, check=True)
+    subprocess.run([program("promtool"), "check", "metrics"], input=worker.get("/metrics")[1], text=True, check=True)
     job = {"job_name": "streamtm", "scrape_interval": "1s", "static_configs": [{"targets": [worker.address]}]}
     (tmp_path / "prometheus.yml").write_text(json.dumps({"scrape_configs": [job]}))
     address = f"127.0.0.1:{free_port()}"
@@ -233,7 +233,7 @@ def test_prometheus_scrapes_a_worker(stage, tmp_path, needs_program):
             return json.load(answer)["data"]["result"]
 
     options = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", f"--web.listen-address={address}"]
-    with subprocess.Popen(["prometheus", *options], cwd=tmp_path) as prometheus:
+    with subprocess.Popen([program("prometheus"), *options], cwd=tmp_path) as prometheus:
         try:
             assert eventually(scraped)[0]["value"][1] == "100"
         finally:

@@ -26,7 +26,7 @@ _WAIT = {"request_timeout": REQUEST_SECONDS}
 class ConfluentDriver(Driver):
     def __init__(self, access: Access) -> None:
         self._connection = Connection(access)
-        self._admin = self._connection.make(AdminClient, {"allow.auto.create.topics": False})
+        self._connect()
         try:
             self._admin.describe_cluster(request_timeout=BOOTSTRAP_SECONDS).result()
         except KafkaException:
@@ -79,8 +79,15 @@ class ConfluentDriver(Driver):
     def writer(self, properties: Mapping[str, Any]) -> Writer:
         return ConfluentWriter(self._connection, properties)
 
+    def _connect(self) -> None:
+        self._admin = self._connection.make(AdminClient, {"allow.auto.create.topics": False})
+
     def _answer(self, action: str, future: Any, harmless: int | None = None) -> Any:
         self._admin.poll(0)  # its log would pile up
         with self._connection.failures_named(action):
             error = future.exception()
-            return None if isinstance(error, KafkaException) and error.args[0].code() == harmless else future.result()
+            if isinstance(error, KafkaException):
+                if error.args[0].code() == harmless:
+                    return None
+                self._connect()  # after a broker's restart, the old client keeps a stale leader for minutes
+            return future.result()
