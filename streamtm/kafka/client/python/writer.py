@@ -1,3 +1,4 @@
+import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -6,6 +7,8 @@ from kafka import KafkaProducer, OffsetAndMetadata, TopicPartition, errors
 
 from streamtm.kafka.client.port import REQUEST_SECONDS, KafkaFailure, Outgoing, Writer
 from streamtm.kafka.client.python.connection import REQUEST_MS, Connection
+
+_SMALL_BYTES = 10_000
 
 
 class PythonWriter(Writer):
@@ -28,11 +31,10 @@ class PythonWriter(Writer):
             self._producer.begin_transaction()
 
     def write(self, records: Iterable[Outgoing]) -> None:
-        send, sent = self._producer.send, []
+        sent: list[tuple[str, Any]] = []
         try:
             with self._failures_named("to take records"):
-                for topic, partition, key, value in records:
-                    sent.append((topic, send(topic, value, key, None, partition)))
+                self._queue(records, sent)
                 self._producer.flush(2 * REQUEST_SECONDS)
         except KafkaFailure:
             self._wait_for((topic, future) for topic, future in sent if future.failed())  # it knows the cause
@@ -48,6 +50,19 @@ class PythonWriter(Writer):
     def commit(self) -> None:
         with self._failures_named("to commit"):
             self._producer.commit_transaction()
+
+    def _queue(self, records: Iterable[Outgoing], sent: list[tuple[str, Any]]) -> None:
+        """Two fifths of `send` are checks that only a partition's first record, or a large one, needs."""
+        send, append = self._producer.send, self._producer._accumulator.append
+        places: dict[tuple[str, int | None], TopicPartition] = {}
+        now_ms, now = int(1000 * time.time()), time.monotonic()
+        for topic, partition, key, value in records:
+            if (place := places.get((topic, partition))) and value and len(value) < _SMALL_BYTES:
+                sent.append((topic, append(place, now_ms, key, value, (), now)[0]))
+            else:
+                sent.append((topic, send(topic, value, key, None, partition)))
+                if partition is not None:
+                    places[topic, partition] = TopicPartition(topic, partition)
 
     def _wait_for(self, sent: Iterable[tuple[str, Any]]) -> None:
         unconfirmed = [(topic, future) for topic, future in sent if not future.succeeded()]
