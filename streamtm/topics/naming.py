@@ -45,13 +45,13 @@ class Namer:
 
         Then they have only moved over from a similar topic, as happens where K is larger than need be.
         """
-        timeline = Timeline.newest(self._engine, burst.length + _USUAL_POSTS)
-        end = len(timeline) - int(np.count_nonzero(self._stamps >= stamp))
-        start = max(0, end - burst.length)
-        numbers, given = np.unique(timeline.of_arrivals("topic")[start:end], return_inverse=True)
-        is_its = np.array([self._engine.held.resolve(number) == burst.topic for number in numbers.tolist()], bool)
-        places = start + np.flatnonzero(is_its[given])
-        return self._label(timeline, places, stamp) if _has_risen_word(timeline, places, start, end) else None
+        held = self._engine.held
+        later = (held.now - stamp) * len(held.lanes) if held.shared else 0  # others' posts come many blocks at once
+        timeline = Timeline.newest(self._engine, later + burst.length + _USUAL_POSTS)
+        numbers, given = np.unique(timeline.of_arrivals("topic"), return_inverse=True)
+        is_its = np.array([held.resolve(number) == burst.topic for number in numbers.tolist()], bool)
+        places = np.flatnonzero(is_its[given] & (timeline.of_arrivals("stamp") < stamp))[-burst.posts :]
+        return self._label(timeline, places, stamp) if _has_risen_word(timeline, places) else None
 
     def _label(self, timeline: Timeline, places: Int64s, stamp: int) -> str:
         places = places[-_SAMPLE_POSTS:]
@@ -72,8 +72,9 @@ def _holders(timeline: Timeline, places: Int64s) -> Counter[int]:
     return Counter(row for words in timeline.words_at(places) for row in set(words.tolist()))
 
 
-def _has_risen_word(timeline: Timeline, places: Int64s, start: int, end: int) -> bool:
-    """Whether a word of many of these posts is much commoner from `start` to `end` than it was before."""
+def _has_risen_word(timeline: Timeline, places: Int64s) -> bool:
+    """Whether a word of many of these posts is much commoner in their stretch of the stream than before it."""
+    start, end = places[0], places[-1] + 1
     if start < _LEAST_USUAL_POSTS:
         return True  # the window is too short to tell
     rows = np.array([row for row, held in _holders(timeline, places).items() if 4 * held >= len(places)], np.int32)

@@ -11,7 +11,8 @@ import numpy as np
 from streamtm.posts.record import Post
 from streamtm.topics.timeline import Timeline
 
-_END_POSTS = 64
+_END_POSTS, _AGREEING_POSTS = 64, 4
+_DAY = timedelta(days=1)
 
 
 class Period(NamedTuple):
@@ -30,6 +31,10 @@ def period_of(timeline: Timeline) -> Period:
     # Some from all over too, for a stream that is not in the order of time.
     samples = places[:_END_POSTS], places[:: 1 + len(places) // _END_POSTS], places[-_END_POSTS:]
     times = [time for sample in samples for time in _believable(timeline.posts_at(sample))]
+    # After a long silence the stream has moved on as soon as a few posts in a row say so.
+    last = [post.time for post in timeline.posts_at(places[-_AGREEING_POSTS:]) if post.time]
+    if times and len(last) == _AGREEING_POSTS and max(last) - min(last) < _DAY and max(last) - max(times) < 365 * _DAY:
+        times.append(max(last))
     return Period(min(times, default=None), max(times, default=None))
 
 
@@ -51,5 +56,5 @@ def _believable(posts: Sequence[Post]) -> list[datetime]:
     if not times:
         return times
     low, high = times[len(times) // 4], times[(len(times) - 1) * 3 // 4]
-    slack = 4 * abs(high - low) + timedelta(days=1 if len(times) >= 16 else 3650)
+    slack = 4 * abs(high - low) + _DAY * (1 if len(times) >= 16 else 3650)
     return [time for time in times if low - time <= slack and time - high <= slack]

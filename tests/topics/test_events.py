@@ -77,10 +77,13 @@ def test_events_change_no_assignment_and_cost_no_state_when_they_are_off():
     assert off.take_events() == [] and off.journal.take_notes() == {} and off.engine.on_change is None
 
 
-def test_a_burst_in_another_workers_posts_is_told_once():
+@pytest.mark.parametrize("size", [50, 1600])
+def test_a_burst_in_another_workers_posts_is_told_once(size):
     team = Team([[0], [1]], model="gsdmm", topics=30)
-    for start in range(0, 2600, 50):
-        team.learn(int(start >= 2000 or start // 50 % 2), BURSTING[start : start + 50])
+    for start in range(0, 2000, 50):
+        team.learn(start // 50 % 2, BURSTING[start : start + 50])
+    for start in range(2000, 3600, size):
+        team.learn(1, BURSTING[start : start + size])
         team.learn(0, [])
     [burst] = [event for event in team.events if event.type == "burst"]
     assert story_of(burst.label) == "c" and 2000 < place_of(burst) < 2100

@@ -59,6 +59,14 @@ def test_missing_late_and_absurd_times_fake_nothing():
     assert all(START <= topic.first_seen <= topic.last_seen <= clean.time for topic in snapshot.topics)
 
 
+def test_a_few_posts_after_a_long_silence_are_believed():
+    posts = stream((300, ["a"]), (6, ["b"]))
+    for post in posts[300:]:
+        post.time += timedelta(days=20)
+    snapshot = snapshot_of(posts)
+    assert snapshot.time == snapshot.topics[-1].last_seen == posts[-1].time
+
+
 @pytest.mark.parametrize("time", [None, START])
 def test_there_is_no_rate_unless_time_passes(time):
     posts = stream(*GROWING)
