@@ -81,6 +81,8 @@ class Pipeline:
         engine = self.engine
         spare = Engine(type(engine.model)(self._spec), window=64, rejuvenate=2, embedding=engine.embedding)
         posts = made_up_posts(100)
+        if self._watcher:
+            self._watcher.compile(spare)
         spare.learn(posts, self.tokenize([post.text for post in posts]))
         Journal(spare, self.recipe).take_changes()
         take_snapshot(spare, self.recipe.model, 1, self._detail)

@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 import river
 
-from streamtm.compiled.arrays import Floats
+from streamtm.compiled.arrays import Floats, Int32s, Int64s, Ragged, grown, of_post
+from streamtm.compiled.jit import kernel
 
 _STEP_POSTS = 8  # ADWIN is given the mean fit of so many
 _SCALE = 32  # its bound has a fixed term, which would swamp values below 1
@@ -34,7 +35,8 @@ class Fits(msgspec.Struct):
     """What is stored. ADWIN itself is made again from the steps that it has seen."""
 
     steps: list[int] = []
-    waiting: list[float] = []
+    total: float = 0.0  # of the step under way
+    posts: int = 0
 
 
 class Drift:
@@ -44,16 +46,19 @@ class Drift:
     def __init__(self, fits: Fits) -> None:
         self.fits = fits
         self._alarm_at = 0  # how many steps there were at the alarm
+        self._tally = np.zeros(0, np.int32)
         self._restart(fits.steps)
 
-    def observe(self, fits: Floats) -> list[int]:
-        """Take how well each of the next posts fits, from 0 to 1. Return the places of those that show a drift."""
-        waited = len(self.fits.waiting)
-        fits = np.concatenate([self.fits.waiting, fits])
-        whole = len(fits) - len(fits) % _STEP_POSTS
-        self.fits.waiting = fits[whole:].tolist()
-        steps = np.rint(fits[:whole].reshape(-1, _STEP_POSTS).mean(axis=1) * _SCALE).astype(int).tolist()
-        return [count * _STEP_POSTS - waited - 1 for count, step in enumerate(steps, 1) if self._drifts(step)]
+    def observe(self, words: Ragged, uses: Int32s, usual: Floats) -> list[int]:
+        """Take posts that the model has just counted in `uses`. Return the places of those that show a drift.
+
+        A post's fit is the part of its words that the model had met before, times how `usual` it is.
+        """
+        fits, waited = self.fits, self.fits.posts
+        self._tally, steps = grown(self._tally, len(uses)), np.empty((waited + len(usual)) // _STEP_POSTS, np.int64)
+        _scale_by_known_words(words, uses, self._tally, usual)
+        fits.total, fits.posts = _sum_steps(usual, fits.total, waited, steps), (waited + len(usual)) % _STEP_POSTS
+        return [count * _STEP_POSTS - waited - 1 for count, step in enumerate(steps.tolist(), 1) if self._drifts(step)]
 
     def _drifts(self, step: int) -> bool:
         self._add(step)
@@ -77,3 +82,26 @@ class Drift:
         self._adwin, self._alarm_at, self.fits.steps = ADWIN(clock=2), 0, []
         for step in steps:
             self._add(step)
+
+
+@kernel
+def _scale_by_known_words(words: Ragged, uses: Int32s, tally: Int32s, fits: Floats) -> None:
+    """A word is new at its first token if these posts have all of its uses. `tally` is all zero between calls."""
+    for word in words.values[words.starts[0] :]:
+        tally[word] += 1
+    for post in range(len(fits)):
+        own, known = of_post(words, post), 0
+        for word in own:
+            known += uses[word] > tally[word]
+            tally[word] = 0
+        fits[post] *= known / len(own)
+
+
+@kernel
+def _sum_steps(fits: Floats, total: float, waited: int, steps: Int64s) -> float:
+    """Return the total of the step that is left unfinished."""
+    for post in range(len(fits)):
+        total += fits[post]
+        if (waited + post + 1) % _STEP_POSTS == 0:
+            steps[(waited + post) // _STEP_POSTS], total = round(total * _SCALE / _STEP_POSTS), 0.0
+    return total

@@ -1,13 +1,12 @@
 """The events of a stream: those of the engine, with labels, and bursts and drifts."""
 
-from collections.abc import Callable, Mapping
-from functools import cache, partial
-from typing import Literal, TypeVar
+from collections.abc import Mapping
+from typing import Literal
 
 import msgspec
 import numpy as np
 
-from streamtm.compiled.arrays import Floats, Ragged
+from streamtm.compiled.arrays import Ragged
 from streamtm.engine.block import Block
 from streamtm.engine.engine import Deleted, Engine, TopicEvent
 from streamtm.errors import StateError
@@ -19,7 +18,6 @@ from streamtm.topics.naming import Namer
 
 _TYPES: dict[int, Literal["born", "merged", "retired"]] = {BORN: "born", MERGED: "merged", RETIRED: "retired"}
 
-T = TypeVar("T")
 Stamped = tuple[int, Event]  # the posts with lower stamps came before it
 
 
@@ -32,15 +30,26 @@ class Watcher:
 
     def __init__(self, engine: Engine, notes: Mapping[str, bytes]) -> None:
         self._engine = engine
-        self._bursts = _read(notes, "bursts", Bursts)
-        self._drift = Drift(_read(notes, "drift", Fits))
+        try:
+            self._bursts = Bursts(notes["bursts"]) if "bursts" in notes else Bursts()
+            self._drift = Drift(msgspec.msgpack.decode(notes["drift"], type=Fits) if "drift" in notes else Fits())
+        except ValueError as error:
+            raise StateError(f"the stored state is damaged: in its notes on events, {error}") from error
         self._events: list[Event] = []
         self._unseen = dict.fromkeys(engine.held.lanes, 0)  # each lane's first such stamp
         self._take_unseen()
 
+    @classmethod
+    def compile(cls, spare: Engine) -> None:
+        """Watch an engine that is run only to load the kernels."""
+        watcher = cls(spare, {})
+        watcher._bursts.merge(0, 1)
+        spare.on_change = watcher.look
+
     def notes(self) -> dict[str, bytes]:
-        kept = {"bursts": self._bursts, "drift": self._drift.fits} if self._engine.leads else {}
-        return {name: msgspec.msgpack.encode(value) for name, value in kept.items()}
+        if not self._engine.leads:
+            return {}
+        return {"bursts": self._bursts.to_bytes(), "drift": msgspec.msgpack.encode(self._drift.fits)}
 
     def take_events(self) -> list[Event]:
         self.look()
@@ -48,7 +57,7 @@ class Watcher:
         return events
 
     def look(self) -> None:
-        namer = cache(partial(Namer, self._engine))
+        namer = Namer(self._engine)
         found = [
             (-1, _deletion(event)) if isinstance(event, Deleted) else (event.stamp, self._life(event, namer))
             for event in self._engine.take_events()
@@ -57,14 +66,14 @@ class Watcher:
             found += self._observe(block, first, namer)
         self._events += [event for _, event in sorted(found, key=lambda stamped: stamped[0])]
 
-    def _life(self, found: TopicEvent, namer: Callable[[], Namer]) -> Event:
+    def _life(self, found: TopicEvent, namer: Namer) -> Event:
         topic_id = self._engine.model.topic_id
         event = Event(type=_TYPES[found.kind], topic=topic_id(found.topic), time=found.time)
         if found.kind == MERGED:
             event.into = topic_id(found.other)
             self._bursts.merge(found.topic, found.other)
         elif found.kind == BORN:
-            event.label = namer().topic(self._engine.held.resolve(found.topic), found.stamp)
+            event.label = namer.topic(self._engine.held.resolve(found.topic), found.stamp)
             if found.other != found.topic:
                 event.split_from = topic_id(found.other)
         return event
@@ -83,27 +92,22 @@ class Watcher:
                     break
         return sorted(unseen, key=lambda each: each[0].start)
 
-    def _observe(self, block: Block, first: int, namer: Callable[[], Namer]) -> list[Stamped]:
+    def _observe(self, block: Block, first: int, namer: Namer) -> list[Stamped]:
         engine, arrivals = self._engine, block.arrivals[first:]
-        topics = arrivals["topic"].tolist()
-        bursts, usual = self._bursts.observe(map(engine.held.resolve, topics) if engine.held.shared else topics)
+        topics = np.array(arrivals["topic"], np.int64)
+        if not engine.held.lanes[block.lane].owned:  # its worker may not have heard of the latest merges
+            topics[:] = list(map(engine.held.resolve, topics.tolist()))
+        bursts, usual = self._bursts.observe(topics)
         found = []
         for burst in bursts:
             stamp, topic = int(arrivals["stamp"][burst.place]) + 1, engine.model.topic_id(burst.topic)
-            if (label := namer().burst(burst, stamp)) is not None:
+            if (label := namer.burst(burst, stamp)) is not None:
                 ratio, time = round(burst.ratio, 1), block.posts[first + burst.place].time
                 found.append((stamp, Event(type="burst", topic=topic, label=label, ratio=ratio, time=time)))
-        for place in self._drift.observe(usual * self._known_part(block.records.words.cut(first, len(block.keys)))):
+        words = Ragged(block.records.words.starts[first:], block.records.words.values)
+        for place in self._drift.observe(words, engine.model.word_uses(), usual):
             found.append((int(arrivals["stamp"][place]) + 1, Event(type="drift", time=block.posts[first + place].time)))
         return found
-
-    def _known_part(self, words: Ragged) -> Floats:
-        """For posts that have just been added: the part of each one's words that the model had met before."""
-        rows, firsts, counts = np.unique(words.values, return_index=True, return_counts=True)
-        known = np.ones(len(words.values))
-        known[firsts[self._engine.model.word_uses()[rows] <= counts]] = 0
-        parts: Floats = np.add.reduceat(known, words.starts[:-1]) / words.lengths()
-        return parts
 
 
 def _deletion(found: Deleted) -> Event:
@@ -111,10 +115,3 @@ def _deletion(found: Deleted) -> Event:
     if found.cause.origin:
         event.partition, event.offset = found.cause.origin
     return event
-
-
-def _read(notes: Mapping[str, bytes], name: str, kind: type[T]) -> T:
-    try:
-        return msgspec.msgpack.decode(notes[name], type=kind) if name in notes else kind()
-    except msgspec.DecodeError as error:
-        raise StateError(f"the stored state is damaged: in its notes on {name}, {error}") from error

@@ -1,16 +1,20 @@
 """The window, or its newest part, as one row of posts."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamtm.compiled.arrays import Int32s, Int64s, Ragged, starts_of
+from streamtm.compiled.arrays import Int32s, Int64s, Ragged
 from streamtm.engine.block import Block
 from streamtm.engine.engine import Engine
 from streamtm.posts.record import Post
+
+_NOTHING = np.zeros(0, np.int64)
 
 
 class Timeline:
@@ -19,7 +23,7 @@ class Timeline:
     def __init__(self, engine: Engine, blocks: list[Block]) -> None:
         self._engine = engine
         self.blocks = blocks
-        self._starts = starts_of(np.array([len(block.keys) for block in blocks], np.int64))
+        self._starts = [0, *accumulate([len(block.keys) for block in blocks])]
 
     @classmethod
     def whole(cls, engine: Engine) -> Self:
@@ -28,8 +32,8 @@ class Timeline:
     @classmethod
     def newest(cls, engine: Engine, posts: int) -> Self:
         """At least so many posts besides the newest block, whose length depends on the batch."""
-        blocks: list[Block] = []
-        for block in engine.held.blocks(newest_first=True):
+        held, blocks = engine.held, list[Block]()
+        for block in held.blocks(newest_first=True) if len(held.lanes) > 1 else reversed(held.own.blocks.values()):
             posts -= len(block.keys) if blocks else 0
             blocks.append(block)
             if posts <= 0:
@@ -37,18 +41,16 @@ class Timeline:
         return cls(engine, blocks[::-1])
 
     def __len__(self) -> int:
-        return int(self._starts[-1])
+        return self._starts[-1]
 
     @cached_property
     def topics(self) -> Int64s:
         """Where each post is now."""
-        return (
-            self._engine.model.topics_of([block.records for block in self.blocks]) if len(self) else self._starts[1:1]
-        )
+        return self._engine.model.topics_of([block.records for block in self.blocks]) if len(self) else _NOTHING
 
     @cached_property
     def words(self) -> Ragged:
-        return Ragged.join([block.records.words for block in self.blocks] or [Ragged.zeros(self._starts[1:1])])
+        return Ragged.join([block.records.words for block in self.blocks] or [Ragged.zeros(_NOTHING)])
 
     def of_arrivals(self, field: str) -> Int64s:
         return np.concatenate([block.arrivals[field] for block in self.blocks])
@@ -68,12 +70,12 @@ class Timeline:
         return words
 
     def _by_block(self, places: Int64s) -> Iterator[tuple[Block, list[int]]]:
-        numbers = np.searchsorted(self._starts, places, side="right") - 1
-        inner = (places - self._starts[numbers]).tolist()
-        numbers, firsts = np.unique(numbers, return_index=True)
-        ends = [*firsts[1:].tolist(), len(inner)]
-        for number, first, end in zip(numbers.tolist(), firsts.tolist(), ends, strict=False):
-            yield self.blocks[number], inner[first:end]
+        wanted, first = places.tolist(), 0
+        while first < len(wanted):
+            number = bisect_right(self._starts, wanted[first]) - 1
+            start, end = self._starts[number], bisect_left(wanted, self._starts[number + 1], first)
+            yield self.blocks[number], [place - start for place in wanted[first:end]]
+            first = end
 
 
 def occurrences(wanted: NDArray[np.integer], among: NDArray[np.integer]) -> Int64s:

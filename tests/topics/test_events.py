@@ -1,6 +1,7 @@
 import random
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 
 from streamtm.topics.bursts import Bursts
@@ -91,7 +92,8 @@ def test_a_burst_in_another_workers_posts_is_told_once(size):
 
 def test_a_merge_is_no_burst():
     chance, told, untold = random.Random(0), Bursts(), Bursts()
-    before, after = chance.choices(range(40), k=5000), chance.choices([0] * 10 + list(range(10, 40)), k=1000)
+    before = np.array(chance.choices(range(40), k=5000))
+    after = np.array(chance.choices([0] * 10 + list(range(10, 40)), k=1000))
     assert told.observe(before)[0] == untold.observe(before)[0] == []
     for topic in range(1, 10):
         told.merge(topic, 0)
@@ -101,5 +103,5 @@ def test_a_merge_is_no_burst():
 def test_a_burst_is_found_among_countless_seedlings_in_bounded_memory():
     chance, bursts = random.Random(0), Bursts()
     topics = [-1 if number > 20_000 and chance.random() < 0.05 else number for number in range(21_000)]
-    assert [burst.topic for burst in bursts.observe(topics)[0]] == [-1]
-    assert len(bursts.topics) < 1000
+    assert [burst.topic for burst in bursts.observe(np.array(topics))[0]] == [-1]
+    assert len(bursts.to_bytes()) < 32_000
