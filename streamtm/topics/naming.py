@@ -10,7 +10,7 @@ import numpy as np
 from streamtm.compiled.arrays import Int64s
 from streamtm.engine.engine import Engine
 from streamtm.topics.bursts import Burst
-from streamtm.topics.timeline import Timeline
+from streamtm.topics.timeline import Timeline, occurrences
 from streamtm.topics.wording import Wording
 
 _SAMPLE_POSTS = 10
@@ -52,8 +52,8 @@ class Namer:
         held, past = self._engine.held, _Past(self._engine, stamp)
         later = (held.now - stamp) * len(held.lanes) if held.shared else 0  # others' posts come many blocks at once
         timeline = Timeline.newest(self._engine, later + burst.length)
-        given = timeline.of_arrivals("topic")
-        names = [number for number in held.merged.keys() & given.tolist() if held.resolve(number) == burst.topic]
+        given, merged = timeline.of_arrivals("topic"), held.merged
+        names = [number for number in set(given.tolist()) if number in merged and held.resolve(number) == burst.topic]
         is_its = np.isin(given, [burst.topic, *names]) if names else given == burst.topic
         places = (is_its & (timeline.of_arrivals("stamp") < stamp)).nonzero()[0][-burst.posts :]
         return self._label(timeline, places[-_SAMPLE_POSTS:], past) if _has_risen_word(timeline, places, past) else None
@@ -77,17 +77,19 @@ class _Past:
     """The window as it was at a stamp. It takes back the worker's own later posts, which are in its newest block."""
 
     def __init__(self, engine: Engine, stamp: int) -> None:
-        self._uses, self._later, self.later_posts = engine.model.word_uses(), Counter[int](), 0
+        self._uses, self._later, self.later_posts = engine.model.word_uses(), np.zeros(0, np.int32), 0
         if stamp < engine.held.now and engine.blocks:
             block = next(reversed(engine.blocks.values()))
             first = int(block.arrivals["stamp"].searchsorted(stamp))
             self.later_posts = len(block.keys) - first
-            for starts, rows in (block.records.words, block.records.promoted):
-                self._later.update(rows[starts[first] :].tolist())
+            words, _, promoted = block.records
+            self._later = np.concatenate([rows[starts[first] :] for starts, rows in (words, promoted)])
         self.posts = engine.post_count - self.later_posts
 
     def uses(self, rows: list[int]) -> list[int]:
-        return [uses - self._later.get(row, 0) for row, uses in zip(rows, self._uses[rows].tolist(), strict=True)]
+        wanted = np.array(rows, np.int32)
+        uses: list[int] = (self._uses[wanted] - occurrences(wanted, self._later)).tolist()
+        return uses
 
 
 def _holders(timeline: Timeline, places: Int64s) -> Counter[int]:
@@ -102,7 +104,8 @@ def _has_risen_word(timeline: Timeline, places: Int64s, past: _Past) -> bool:
     inside, outside = end - start, past.posts - (end - start)
     if outside < _LEAST_USUAL_POSTS:
         return True  # the window is too short to tell
-    rows = [row for row, held in _holders(timeline, places).most_common() if 4 * held >= len(places)]
+    sample = places[-2 * _SAMPLE_POSTS :]
+    rows = [row for row, held in _holders(timeline, sample).most_common() if 4 * held >= len(sample)]
     tokens = timeline.words.values[timeline.words.starts[start] : timeline.words.starts[end]]
     for row, uses in zip(rows, past.uses(rows), strict=True):
         found = int(np.count_nonzero(tokens == row))
