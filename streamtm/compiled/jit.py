@@ -27,7 +27,8 @@ def kernel(function: F) -> F:
         with suppress(RuntimeError):  # no folder can be written to, so every start compiles
             compiled.enable_caching()
             # numba watches only the kernel's own file, and would keep stale code after a helper changed.
-            compiled._cache._cache_file._source_stamp = _fingerprint(function.__module__.split(".")[1])
+            # As part of the version, this is compared before types are unpickled that may be gone.
+            compiled._cache._cache_file._version += _fingerprint(Path(function.__code__.co_filename).parent)
     return cast(F, compiled)
 
 
@@ -60,9 +61,12 @@ def view(function: F) -> F:
 
 
 @cache
-def _fingerprint(subpackage: str) -> bytes:
-    digest = hashlib.sha256()
-    for folder in (subpackage, "compiled"):
-        for source in sorted((_PACKAGE / folder).rglob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.digest()
+def _fingerprint(folder: Path) -> str:
+    """A digest of the files that a kernel in this folder can draw on. `auto` and the other models share few."""
+    models, auto = _PACKAGE / "models", _PACKAGE / "models" / "auto"
+    if folder == auto:
+        folders, more = [auto], [models / "base.py", models / "draws.py"]
+    else:
+        folders, more = [models, models / "shared"] if folder.is_relative_to(models) else [folder], []
+    sources = [source for one in (*folders, _PACKAGE / "compiled") for source in sorted(one.glob("*.py"))]
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources + more)).hexdigest()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamtm.compiled.arrays import Int64s, Table, grown, table
+from streamtm.compiled.arrays import Int64s, Table, grown, starts_of, table
 from streamtm.compiled.jit import inlined, view
 
 _TOP = 0  # free_lists[0] is the first cell that was never used; entry b heads the free runs of 2**b cells
@@ -42,6 +42,13 @@ class SparseCounts(NamedTuple):
         start, _, bits = self.rows[row].item()
         cells = self.cells[start : start + (1 << bits)]
         return cells[cells["count"] > 0]
+
+    def entries_of(self, rows: Int64s) -> tuple[Int64s, Table]:
+        """Return the entries of several rows, and for each the place of its row among `rows`."""
+        lengths = 1 << self.rows["bits"][rows].astype(np.int64)
+        places = np.repeat(np.arange(len(rows)), lengths)
+        cells = self.cells[np.arange(len(places)) + (self.rows["start"][rows] - starts_of(lengths)[:-1])[places]]
+        return places[cells["count"] > 0], cells[cells["count"] > 0]
 
 
 @view

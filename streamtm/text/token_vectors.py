@@ -14,6 +14,7 @@ from streamtm.extras import require
 from streamtm.text.vector_space import VectorSpace
 
 _TOKENIZER, _WEIGHTS = "tokenizer.json", "model.safetensors"
+_SPELLED_OUT = 0.75  # pieces for each letter
 # How the table's name ends in BERT and its kin, Llama, GPT-2, T5, static sentence models and Model2Vec.
 _TABLE_NAMES = (
     "word_embeddings.weight",
@@ -46,6 +47,7 @@ class TokenVectors:
         self._rows = np.arange(len(table), dtype=np.int32)
         added = self._tokenizer.added_tokens
         self._rows[[row for row, token in added.items() if token.special]] = -1
+        self._spaces = [vocabulary[space] for space in "▁Ġ" if space in vocabulary]
         self._space = VectorSpace(sorted(vocabulary, key=vocabulary.get), table)
         self.dimensions, self.fingerprint = self._space.dimensions, self._space.fingerprint
 
@@ -56,7 +58,11 @@ class TokenVectors:
         pieces = [encoding.ids for encoding in encoded]
         starts = starts_of(np.fromiter(map(len, pieces), np.int64, len(pieces)))
         tokens = np.fromiter(chain.from_iterable(pieces), np.int64, starts[-1])
-        return self._space.directions(Ragged(starts, self._rows[tokens]))
+        rows, owners = self._rows[tokens], np.repeat(np.arange(len(words)), np.diff(starts))
+        # A word that has to be spelled out is of a language that the model lacks, and its letters mean nothing.
+        used = np.bincount(owners, ~np.isin(tokens, self._spaces), len(words))
+        rows[(used > _SPELLED_OUT * np.fromiter(map(len, words), np.int64, len(words)))[owners]] = -1
+        return self._space.directions(Ragged(starts, rows))
 
 
 def fetch_model(name: str, notify: Callable[[str], None]) -> Path:

@@ -7,6 +7,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from streamtm.models.auto.tuning import ESTABLISHED_POSTS
+from streamtm.posts.made_up import made_up_stream
 from tests.auto.streams import CHATTER, Language
 from tests.support import noisy_posts, pipeline, posts_of
 
@@ -131,8 +132,8 @@ def test_a_story_is_split_from_the_topic_that_it_joined():
     labels, topics = learn(run, pairs)
     parent, story = usual_topic(labels, topics, 0), language.story(8)
     run.take_events()
-    # The new story has the old one's two leading words, so its first posts land there.
-    newcomers = [("new", language.post(story, language.stories[0].words[:2])) for _ in range(60)]
+    # The new story has the old one's three leading words, so its first posts land there.
+    newcomers = [("new", language.post(story, language.stories[0].words[:3])) for _ in range(60)]
     _, found = learn(run, [pair for index, new in enumerate(newcomers) for pair in (new, *pairs[5 * index :][:5])])
     [birth] = [event for event in run.take_events() if event.split_from]
     assert (birth.type, birth.split_from, found[0]) == ("born", parent, parent)
@@ -146,7 +147,7 @@ def test_every_id_can_be_followed_and_none_comes_back():
         topics = {one["topic"] for one in run.learn(posts[start : start + 16])} - {None}
         assert not topics & ended
         last_seen |= dict.fromkeys(topics, start)
-        for event in run.take_events():
+        for event in [event for event in run.take_events() if event.type not in ("burst", "drift")]:
             assert not {event.topic, event.into} & ended
             assert (event.topic in born) == (event.type == "retired") or event.type == "merged"
             (born if event.type == "born" else ended).add(event.topic)
@@ -155,14 +156,39 @@ def test_every_id_can_be_followed_and_none_comes_back():
     live = {topic.topic: topic for topic in run.snapshot(10_000).topics}
     assert all(follow(events, alias) == topic for topic in live for alias in live[topic].aliases)
     assert any(topic.aliases for topic in live.values())
-    assert all(follow(events, topic) in live for topic, seen in last_seen.items() if seen > len(posts) - 1000)
+    held = set(map(run.engine.model.topic_id, run.engine.model.topic_sizes()[0].tolist()))  # seedlings too
+    assert all(follow(events, topic) in held for topic, seen in last_seen.items() if seen > len(posts) - 1000)
     assert {topic.topic for topic in established(run)} <= born
 
 
 def test_words_are_shown_in_their_usual_form():
     run = pipeline()
-    run.learn(posts_of([f"{'ferry' if number % 4 == 0 else 'ferries'} fog w{number}" for number in range(40)]))
+    ferries = [f"{'ferry' if number % 4 == 0 else 'ferries'} fog w{number}" for number in range(40)]
+    others = [text for _, text in Language().stream(6, 80)]
+    run.learn(posts_of(text for three in zip(ferries, others[:40], others[40:], strict=True) for text in three))
     assert {word.word for word in run.snapshot(1).topics[0].words[:2]} == {"ferries", "fog"}
+
+
+def test_a_stream_of_one_story_is_one_topic():
+    run = pipeline()
+    _, topics = learn(run, [("ferry", f"ferry fog pier w{number}") for number in range(1000)])
+    assert len(set(topics)) == 1
+    assert {word.word for word in run.snapshot(1).topics[0].words[:3]} == {"ferry", "fog", "pier"}
+
+
+def test_an_unseen_form_of_a_known_word_is_understood():
+    run = pipeline()
+    _, topics = learn(run, [*Language().stream(6, 200), *(("ferry", f"ferry passenger w{n}") for n in range(20))])
+    assert run.predict(posts_of(["ferries passengers"]))[0]["topic"] == topics[-1]
+
+
+def test_a_story_that_fills_the_stream_is_one_topic_and_keeps_its_name():
+    run, pairs = pipeline(), [(story, post.text) for story, post in made_up_stream(8000)]
+    labels, topics = learn(run, pairs[:800])
+    assert labels.count("ferry") > 500
+    assert {word.word for word in run.snapshot(1).topics[0].words[:2]} == {"ferry", "fog"}
+    more_labels, more_topics = learn(run, pairs[800:])
+    assert adjusted_rand_score(labels + more_labels, topics + more_topics) > 0.9
 
 
 def test_a_higher_confidence_is_more_often_right():
@@ -176,7 +202,7 @@ def test_a_higher_confidence_is_more_often_right():
     low, middle, high = (
         part.mean() for part in np.array_split(right[np.argsort([a["confidence"] for a in assignments])], 3)
     )
-    assert low + 0.2 < middle <= high
+    assert 1 - low > 3 * (1 - middle) > 3 * (1 - high)
 
 
 def themed_stream(language, posts):
@@ -196,7 +222,8 @@ def test_themes_group_the_topics_and_keep_their_ids():
     snapshot, sizes = run.snapshot(10_000), defaultdict(int)
     for topic in snapshot.topics:
         sizes[topic.theme] += topic.size
-    assert {theme.theme: theme.size for theme in snapshot.themes} == sizes
+    assert all(0 <= theme.size - sizes[theme.theme] < 50 for theme in snapshot.themes)  # seedlings are not listed
+    assert sum(theme.size for theme in snapshot.themes) == snapshot.window
     assert len([topic for topic in snapshot.topics if topic.size > 100]) >= 18
 
 

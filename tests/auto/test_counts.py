@@ -39,11 +39,15 @@ def assert_counts_equal_a_recount(run):
         for row, count in counts.items():
             by_stem[row][slot] = count
     assert set(np.flatnonzero(state.stems["posts"])) == set(by_stem)
+    assert state.totals["stems"][0] == len(by_stem)
     for row, counts in by_stem.items():
         floor = state.stems["floor"][row]
         assert dict(state.stem_topics.entries(row).tolist()) == counts
         assert dict(state.leaders.entries(row).tolist()) == {slot: n for slot, n in counts.items() if n >= floor > 0}
         assert state.stems["posts"][row] == sum(counts.values())
+        assert state.stems["squares"][row] == sum(count**2 for count in counts.values())
+    weights, settled = state.stems["weight"].astype(np.int64), state.stems["settled_posts"]
+    assert state.totals["window_pairs"][0] == (weights * settled * (settled - 1)).sum()
     assert np.array_equal(state.meaning.sums[0], state.meaning.sums[1:].sum(axis=0))
     assert not state.overlaps.any()
     assert not state.stems["tally"].any()

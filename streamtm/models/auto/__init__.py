@@ -1,4 +1,4 @@
-"""The default model. docs/models.md explains its score."""
+"""The default model. docs/auto.md explains its score."""
 
 from streamtm.models.auto.model import Auto
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from streamtm.compiled.arrays import Int32s, of_post, post_count
 from streamtm.compiled.hashing import scramble
-from streamtm.compiled.jit import inlined, kernel, view
+from streamtm.compiled.jit import hot_kernel, inlined, view
 from streamtm.compiled.sparse import change_count
 from streamtm.models.auto.copies import find_copies, free_cell
 from streamtm.models.auto.lives import establish_if_grown, release, resolve
 from streamtm.models.auto.meaning import EVERYTHING, count_meaning, embed_post
 from streamtm.models.auto.state import State
-from streamtm.models.auto.tuning import FULL_WEIGHT
+from streamtm.models.auto.tuning import FIRST_WEIGHT, SIZE_LIMIT
 from streamtm.models.base import Records
 
 
@@ -27,8 +27,9 @@ def _gather_stems(state: State, words: Int32s) -> int:
     totals, count, content = state.totals[0], 0, np.uint64(0)
     totals.visit += 1
     for word in words:
-        if word >= 0:
-            stem = state.words[word].stem
+        # Below -1 stands a word that is known only by its stem.
+        if word >= 0 or (word < -1 and state.stems[-2 - word].posts > 0):
+            stem = state.words[word].stem if word >= 0 else -2 - word
             is_new = state.stems[stem].visit != totals.visit
             state.stems[stem].visit = totals.visit
             state.post[count] = stem
@@ -48,7 +49,7 @@ def copies_in_hand(state: State) -> int:
 def weigh_if_new(state: State, post: Int32s) -> None:
     for row in post:
         if state.stems[row].weight == 0:
-            state.stems[row].weight = FULL_WEIGHT
+            state.stems[row].weight = FIRST_WEIGHT
 
 
 @inlined
@@ -56,7 +57,9 @@ def count_in_window(state: State, post: Int32s, sign: int) -> None:
     state.totals[0].posts += sign
     state.totals[0].tokens += sign * len(post)
     for stem in post:
-        state.stems[stem].posts += sign
+        posts = state.stems[stem].posts
+        state.totals[0].stems += int(posts == 0) - int(posts + sign == 0)
+        state.stems[stem].posts = posts + sign
 
 
 @inlined
@@ -69,9 +72,13 @@ def count_in_topic(state: State, post: Int32s, slot: int, sign: int) -> None:
 @inlined
 def count_posts(state: State, slot: int, change: int) -> None:
     topic = state.topics[slot]
-    state.totals[0].topics += int(topic.posts == 0) - int(topic.posts + change == 0)
     topic.posts += change
-    topic.log_posts = math.log(max(1, topic.posts))
+    topic.log_size = log_size(max(1, topic.posts))
+
+
+@inlined
+def log_size(posts: int) -> np.float32:
+    return np.float32(math.log(posts / (1.0 + posts / SIZE_LIMIT)))
 
 
 @inlined
@@ -80,6 +87,7 @@ def count_stem(state: State, row: int, slot: int, change: int) -> None:
     change_count(state.stem_topics, row, slot, change)
     before = change_count(state.topic_stems, slot, row, change)
     after = before + change
+    stem.squares += after * after - before * before
     topic.tokens += change
     topic.norm += stem.weight * (after * after - before * before)
     topic.self_norm += stem.weight * change
@@ -125,7 +133,7 @@ def rename(state: State, choices: Int32s, index: int, slot: int) -> None:
     choices[index] = state.copies[copies_in_hand(state)].slot = slot
 
 
-@kernel
+@hot_kernel
 def count_records(state: State, records: Records, sign: int) -> None:
     for index in range(post_count(records.words)):
         words, named = of_post(records.words, index), records.choices.values[index]

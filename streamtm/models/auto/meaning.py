@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamtm.compiled.arrays import Float32s, Int32s, grown
+from streamtm.compiled.arrays import Float32s, Floats, Int32s, Int64s, grown
 from streamtm.compiled.jit import inlined
 
 _UNIT = 127
@@ -40,6 +40,9 @@ class Meaning(NamedTuple):
 
     def set_vectors(self, rows: Int32s, vectors: Float32s) -> None:
         self.vectors[rows] = np.rint(_UNIT * vectors)
+
+    def centred_sums(self, slots: Int64s) -> Floats:
+        return np.asarray(self.sums[slots] - np.outer(self.voiced[slots], self.centre.astype(float)))
 
     def freeze_centre(self) -> None:
         # The first few posts would be centred on themselves.
@@ -95,14 +98,3 @@ def cosine_with(meaning: Meaning, slot: int, inside: int) -> float:
         topic_square += int(topic * topic)
         post_square += int(post * post)
     return dot / math.sqrt(max(1.0, float(topic_square) * post_square))
-
-
-@inlined
-def kinship(meaning: Meaning, one: int, other: int) -> float:
-    """The cosine between two topics' centred sums."""
-    dot, one_square, other_square = 0.0, 0.0, 0.0
-    for axis in range(len(meaning.post)):
-        first = float(meaning.sums[one, axis] - meaning.voiced[one] * meaning.centre[axis])
-        second = float(meaning.sums[other, axis] - meaning.voiced[other] * meaning.centre[axis])
-        dot, one_square, other_square = dot + first * second, one_square + first**2, other_square + second**2
-    return dot / math.sqrt(max(1.0, one_square * other_square))

@@ -2,26 +2,28 @@
 
 import math
 
-from streamtm.compiled.jit import inlined, kernel
+from streamtm.compiled.jit import hot_kernel, inlined
 from streamtm.compiled.sparse import cells_of, count_of
 from streamtm.models.auto.counts import count_posts, count_stem
 from streamtm.models.auto.lives import announce, establish_if_grown, resolve
-from streamtm.models.auto.meaning import kinship, merge_meaning
-from streamtm.models.auto.scoring import gather_overlap, heat_of, offer
+from streamtm.models.auto.meaning import merge_meaning
+from streamtm.models.auto.scoring import burst_share, burst_term, gather_overlap, heat_of, offer
 from streamtm.models.auto.state import NO_SLOT, State
+from streamtm.models.auto.tuning import MERGE_ABOVE, MERGE_IN_STEP
 from streamtm.models.base import MERGED, Records
 from streamtm.models.draws import uniform
 
 _SMALLEST = 3
+_CHECKS = 4  # of a topic, each time that it grows by a factor of e
 
 
-@kernel
+@hot_kernel
 def merge_similar(state: State, records: Records) -> None:
     for named in records.choices.values:
         slot = resolve(state, named)
         topic = state.topics[slot]
         # A check costs in proportion to the topic's size, so its odds are the inverse.
-        if topic.posts >= _SMALLEST and uniform(state.random) * topic.size < state.tuning.checks:
+        if topic.posts >= _SMALLEST and uniform(state.random) * topic.size < _CHECKS:
             twin = _most_similar(state, slot)
             if twin != NO_SLOT:
                 is_smaller = topic.size <= state.topics[twin].size
@@ -35,19 +37,25 @@ def cohesion(pair_overlaps: int, posts: int) -> float:
 
 
 @inlined
-def likeness(state: State, overlap: int, posts: tuple[int, int], cohesions: tuple[float, float]) -> float:
-    """The mean overlap of posts across two groups, relative to that within them. Above 1 they are one."""
-    tuning = state.tuning
-    bar = tuning.merge_above + tuning.adapt_merge * (state.stream[0].usual_fit - tuning.typical_fit)
-    bar *= (min(posts[0], posts[1]) / 10) ** tuning.merge_size
-    return float(overlap / (float(posts[0]) * posts[1] * math.sqrt(cohesions[0] * cohesions[1]) * bar))
+def likeness(
+    state: State, overlap: int, posts: tuple[int, int], cohesions: tuple[float, float], bursts: tuple[float, float]
+) -> float:
+    """The mean overlap of posts across two groups, relative to that within them. Above 1 they are one.
+
+    Less is asked of groups that rise and fall in step: they are mostly two sides of one story.
+    """
+    lower, higher = min(bursts[0], bursts[1]), max(bursts[0], bursts[1])
+    in_step = burst_share(state, lower) * lower / (higher + 1e-9)
+    across = overlap / (float(posts[0]) * posts[1])
+    return across / math.sqrt(cohesions[0] * cohesions[1]) * (1.0 + MERGE_IN_STEP * in_step) / MERGE_ABOVE
 
 
 @inlined
 def _likeness_of(state: State, slot: int, other_slot: int, overlap: int) -> float:
     one, other = state.topics[slot], state.topics[other_slot]
     cohesions = cohesion(one.norm - one.self_norm, one.posts), cohesion(other.norm - other.self_norm, other.posts)
-    return likeness(state, overlap, (one.posts, other.posts), cohesions)
+    bursts = burst_term(state, slot, one.posts), burst_term(state, other_slot, other.posts)
+    return likeness(state, overlap, (one.posts, other.posts), cohesions, bursts)
 
 
 @inlined
@@ -60,7 +68,7 @@ def _most_similar(state: State, slot: int) -> int:
         rival = state.topics[other]
         # The cosine is a cheap bound on what is worth a closer look.
         cosine = state.overlaps[other] / math.sqrt(float(topic.norm) * rival.norm)
-        if other != slot and rival.posts >= _SMALLEST and cosine > 0.15:
+        if other != slot and rival.posts >= _SMALLEST and cosine > 0.1:
             count = offer(state, other, _likeness_of(state, slot, other, state.overlaps[other]), count)
         state.overlaps[other] = 0
 
@@ -68,8 +76,6 @@ def _most_similar(state: State, slot: int) -> int:
     for finalist in state.finalists[:count]:
         if finalist.score > 0.6:
             score = _likeness_of(state, slot, finalist.slot, _overlap(state, slot, finalist.slot))
-            if len(state.meaning.post):
-                score += state.tuning.meaning_merge * (kinship(state.meaning, slot, finalist.slot) - 0.6)
             if score > best:
                 twin, best = finalist.slot, score
     return twin

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from streamtm.compiled.arrays import Int32s, Int64s, Ragged, Table, grown
 from streamtm.models.auto import counts, lives, merging, noise, sampler, splitting, weights
 from streamtm.models.auto.state import BIRTH_BITS, NO_SLOT, State
-from streamtm.models.auto.tuning import COLD_AFTER
+from streamtm.models.auto.tuning import COLD_AFTER, ESTABLISHED_POSTS
 from streamtm.models.base import LEADING_LANE, RETIRED, Fold, Labels, Model, NewWords, Records, Spec, TopWords
 
 _SPARE_POSTS, _SPARE_TOKENS = 2048, 32_768
@@ -27,24 +27,23 @@ class Auto(Model):
     needs_topics = False
     takes_vectors = True
     uses_stems = True
+    seedling_below = ESTABLISHED_POSTS
 
     def __init__(self, spec: Spec) -> None:
         self.state = State.empty(spec)
         self._lane = spec.lane
         self._word_hashes = np.zeros(0, np.uint64)
-        self._stem_hashes = np.zeros(0, np.uint64)
         self._row_count = self._spare_posts = self._spare_tokens = 0
 
     def introduce(self, words: NewWords, row_count: int) -> None:
         self._row_count = row_count
         state = self._make_room(0, 0)
-        self._word_hashes, self._stem_hashes = grown(self._word_hashes, row_count), grown(self._stem_hashes, row_count)
+        self._word_hashes = grown(self._word_hashes, row_count)
         self._word_hashes[words.rows] = words.hashes
         state.meaning.set_vectors(words.rows, words.vectors)
         assert words.stems
         state.words["stem"][words.rows] = words.stems.of_words
         state.stems["length"][words.stems.rows] = words.stems.lengths
-        self._stem_hashes[words.stems.rows] = words.stems.hashes
 
     def arrive(self, words: Ragged) -> tuple[Records, Labels]:
         records = Records.of(words, _one_each(np.zeros(len(words.starts) - 1, np.int32)))
@@ -59,7 +58,7 @@ class Auto(Model):
         self._in_lane(lane, counts.count_records, records, -1)
 
     def fold(self, change: Fold) -> None:
-        from streamtm.models.auto.peers import follow_moves
+        from streamtm.models.auto.peers import follow_moves, warm_topics
 
         # A topic may lose its last post before it gains the next.
         named = np.concatenate([change.after.choices.values, change.added.choices.values])
@@ -67,6 +66,7 @@ class Auto(Model):
         self.remove(change.gone, change.lane)
         self._in_lane(change.lane, follow_moves, change.before, change.after.choices.values)
         self.add(change.added, change.lane)
+        warm_topics(self.state, change.added.choices.values)
         lives.pin(self.state, named, False)
         if len(change.added.choices.values):
             self._lead(change.added)
@@ -128,8 +128,9 @@ class Auto(Model):
         state, usual_word, result = self.state, self._usual_words(), []
         for slot in self._slots_of(topics):
             cells = state.topic_stems.entries(slot)
-            strength = cells["count"] * np.sqrt(state.stems["weight"][cells["key"]] / state.topics["norm"][slot])
-            result.append(TopWords(usual_word[cells["key"]], strength))
+            strengths, posts = np.empty(len(cells)), (int(state.topics["posts"][slot]), int(state.totals["posts"][0]))
+            weights.measure_strengths(state.stems, cells, *posts, strengths)
+            result.append(TopWords(usual_word[cells["key"]], strengths))
         return result
 
     def export_choices(self, choices: Ragged) -> Int64s:
@@ -179,7 +180,7 @@ class Auto(Model):
             if self.state.themes:
                 from streamtm.models.auto.themes import regroup_if_due
 
-                regroup_if_due(self.state, self._stem_hashes)
+                regroup_if_due(self.state)
 
     def _in_lane(self, lane: int, step: Callable[[State, Records, Any], None], records: Records, how: Any) -> None:
         state = self._with_room(records.words)

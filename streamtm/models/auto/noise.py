@@ -1,14 +1,14 @@
 """How alike the vectors of unrelated posts are by chance, which differs with the vectors and the language."""
 
 from streamtm.compiled.arrays import Ragged, of_post, post_count
-from streamtm.compiled.jit import kernel
+from streamtm.compiled.jit import hot_kernel
 from streamtm.models.auto.meaning import SPARE, cosine_with, count_meaning, embed_post
 from streamtm.models.auto.state import State
 
 _PAIRS = 16  # from each block
 
 
-@kernel
+@hot_kernel
 def measure_noise(state: State, words: Ragged) -> None:
     """Only negative cosines are used: a positive one may be between posts that do belong together."""
     meaning, stream, half = state.meaning, state.stream[0], post_count(words) // 2

@@ -5,6 +5,7 @@ from streamtm.compiled.jit import kernel
 from streamtm.models.auto.counts import move_post, rename, take_post
 from streamtm.models.auto.lives import leads, resolve
 from streamtm.models.auto.merging import merge
+from streamtm.models.auto.scoring import warm
 from streamtm.models.auto.state import State
 from streamtm.models.auto.tuning import ESTABLISHED_POSTS
 from streamtm.models.base import Records
@@ -18,6 +19,12 @@ def follow_moves(state: State, before: Records, after: Int32s) -> None:
         if source != target:
             move_post(state, post, source, target)
         rename(state, before.choices.values, index, after[index])
+
+
+@kernel
+def warm_topics(state: State, slots: Int32s) -> None:
+    for slot in slots:
+        warm(state, resolve(state, slot))
 
 
 @kernel

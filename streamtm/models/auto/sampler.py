@@ -3,7 +3,7 @@
 import math
 
 from streamtm.compiled.arrays import Ragged, of_post, post_count
-from streamtm.compiled.jit import inlined, kernel
+from streamtm.compiled.jit import hot_kernel, inlined, kernel
 from streamtm.models.auto.copies import slot_in_any_lane
 from streamtm.models.auto.counts import (
     copies_in_hand,
@@ -17,12 +17,23 @@ from streamtm.models.auto.counts import (
 )
 from streamtm.models.auto.lives import announce, establish_if_grown, found_topic, leads, resolve
 from streamtm.models.auto.merging import merge
-from streamtm.models.auto.scoring import Choice, burst_term, choose_topic, full_score, heat_of, odds_of, query_for
+from streamtm.models.auto.scoring import (
+    Choice,
+    Query,
+    burst_share,
+    burst_term,
+    choose_topic,
+    full_score,
+    odds_of,
+    query_for,
+    warm,
+)
 from streamtm.models.auto.state import NO_SLOT, State
+from streamtm.models.auto.tuning import SAFE_MARGIN
 from streamtm.models.base import MERGED, NO_TOPIC, Labels, Records
 
 
-@kernel
+@hot_kernel
 def arrive(state: State, records: Records, labels: Labels) -> None:
     for index in range(post_count(records.words)):
         words = of_post(records.words, index)
@@ -36,11 +47,12 @@ def arrive(state: State, records: Records, labels: Labels) -> None:
         else:
             weigh_if_new(state, post)
             count_in_window(state, post, 1)
-            choice = choose_topic(state, query_for(state, post, NO_SLOT, True), -math.inf)
+            query = query_for(state, post, NO_SLOT, True)
+            choice = choose_topic(state, query, -math.inf)
             slot = slot_in_any_lane(state.copies, state.totals[0].content) if state.totals[0].has_peers else NO_SLOT
             slot = resolve(state, slot) or choice.slot or found_topic(state, choice.nearest)
             confidence = choice.confidence
-            _learn_habits(state, choice, slot)
+            _learn_habits(state, query, choice, slot)
             count_in_topic(state, post, slot, 1)
         copies.content, copies.slot = state.totals[0].content, slot
         copies.count += 1
@@ -52,22 +64,19 @@ def arrive(state: State, records: Records, labels: Labels) -> None:
 
 
 @inlined
-def _learn_habits(state: State, choice: Choice, slot: int) -> None:
+def _learn_habits(state: State, query: Query, choice: Choice, slot: int) -> None:
     """Learn from an arrival how far this stream's topics come in bursts, and how well its posts fit."""
     stream, topic = state.stream[0], state.topics[slot]
     rate = 1.0 / min(1000, 30 + stream.tick)
     if choice.slot != NO_SLOT:
-        burst = burst_term(state, slot, topic.posts)
-        share = burst / (burst + 1.0 - stream.burstiness)
+        share = burst_share(state, burst_term(state, slot, topic.posts))
         stream.burstiness = min(0.99, max(0.02, stream.burstiness + (share - stream.burstiness) / 200))
-        stream.usual_fit += rate * (min(25.0, choice.score - state.tuning.size * topic.log_posts) - stream.usual_fit)
-    stream.fresh += rate * ((choice.slot == NO_SLOT) - stream.fresh)
-    stream.tick += 1
-    stream.heat = stream.heat * 0.5 ** (1.0 / state.tuning.half_life) + 1.0
-    topic.heat, topic.heated_at = heat_of(state, slot) + 1.0, stream.tick
+        stream.usual_fit += rate * (min(25.0, choice.score - query.size_scale * topic.log_size) - stream.usual_fit)
+    stream.novelty += rate * ((choice.slot == NO_SLOT) - stream.novelty)
+    warm(state, slot)
 
 
-@kernel
+@hot_kernel
 def resample(state: State, records: Records, recent: bool) -> int:
     moves, choices = 0, records.choices.values
     for index in range(len(choices)):
@@ -75,7 +84,7 @@ def resample(state: State, records: Records, recent: bool) -> int:
         query = query_for(state, post, own, recent)
         own_score, alone, slot = full_score(state, query, own), state.topics[own].posts == 1, own
         # Most posts fit so well that no search is needed. Copies stay together: they move only as a topic.
-        if own_score < query.threshold + state.tuning.stay and (
+        if own_score < query.threshold + SAFE_MARGIN and (
             (alone and leads(state)) or state.copies[copies_in_hand(state)].count == 1
         ):
             choice = choose_topic(state, query, own_score)

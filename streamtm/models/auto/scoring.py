@@ -7,15 +7,19 @@ A post that is in the window is scored as if it had been removed, so one that st
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from streamtm.compiled.arrays import Int32s
 from streamtm.compiled.jit import inlined
 from streamtm.compiled.sparse import cells_of, count_of
+from streamtm.models.auto import tuning
+from streamtm.models.auto.counts import log_size
 from streamtm.models.auto.meaning import cosine_with
 from streamtm.models.auto.state import NO_SLOT, State
-from streamtm.models.auto.tuning import COLD_AFTER, FINALISTS
-from streamtm.models.auto.weights import LEVELS_PER_E
+from streamtm.models.auto.weights import narrowness
 
 _TEMPERATURE = 2.0  # scores count related evidence twice, so taken at face value they are too sure
+_WORDS_SCALES = tuning.WORDS * (8 / np.arange(256).clip(1)) ** tuning.LENGTH  # by the number of stems
 
 
 class Query(NamedTuple):
@@ -24,8 +28,12 @@ class Query(NamedTuple):
     stems: Int32s
     own: int  # the slot that counts it, if any
     recent: bool
-    profile_scale: float
+    by_chance: float  # its cosine with the whole window
     words_scale: float
+    per_length: float  # 1 over the length of its weighted stems
+    profile_scale: float
+    size_scale: float
+    trust: float  # in its vector, from 0 to 1
     threshold: float  # the score of a new topic
 
 
@@ -38,15 +46,25 @@ class Choice(NamedTuple):
 
 @inlined
 def query_for(state: State, post: Int32s, own: int, recent: bool) -> Query:
-    tuning, stream, norm = state.tuning, state.stream[0], 1
+    stream, norm, overlap, everywhere, lone_han = state.stream[0], 1, 0, 0, 0
     for row in post:
         norm += state.stems[row].weight
-    threshold = tuning.new_topic + tuning.new_k * (stream.topic_level / LEVELS_PER_E - 5.5)
-    threshold += tuning.adapt * (stream.usual_fit - tuning.typical_fit) + tuning.adapt_burst * (stream.burstiness - 0.3)
-    threshold += tuning.adapt_new * math.log(stream.fresh / 0.03 + 0.1) + tuning.again * (own != NO_SLOT)
-    words_scale = tuning.words * (8 / max(1, len(post))) ** tuning.length
-    damp = 1.0 - tuning.meaning_words * state.meaning.post_voiced[0]
-    return Query(post, own, recent, damp * tuning.profile / math.sqrt(norm), damp * words_scale, threshold)
+        overlap += state.stems[row].weight * state.stems[row].settled_posts
+        lone_han += state.stems[row].length == 0
+        everywhere += 2 * state.stems[row].settled_posts >= state.totals[0].posts
+    per_length = 1.0 / math.sqrt(norm)
+    by_chance = min(tuning.CHANCE_LIMIT, overlap * per_length / math.sqrt(1 + state.totals[0].window_pairs))
+    trust = state.meaning.post_voiced[0] / (1.0 + (stream.noise / tuning.NOISY) ** 4)
+    lexical = 1.0 - tuning.MEANING_SHARE * trust
+    threshold = tuning.NEW_TOPIC + lexical * tuning.CHANCE * by_chance + tuning.MEANING_NEW_TOPIC * trust
+    threshold += tuning.USUAL_FIT * (stream.usual_fit - tuning.TYPICAL_FIT)
+    threshold -= tuning.NOVELTY * math.log(stream.novelty / tuning.TYPICAL_NOVELTY + 0.1)
+    threshold += tuning.NARROW * narrowness(state)
+    if everywhere > max(1, len(post) // 2):
+        threshold = 0.0  # it says little but what the whole stream says, which is no reason for a topic of its own
+    words_scale = _WORDS_SCALES[min(len(post), len(_WORDS_SCALES) - 1)]
+    profile_scale, size_scale = lexical * tuning.PROFILE, tuning.SIZE + tuning.HAN_SIZE * lone_han / max(1, len(post))
+    return Query(post, own, recent, by_chance, words_scale, per_length, profile_scale, size_scale, trust, threshold)
 
 
 @inlined
@@ -78,14 +96,23 @@ def offer(state: State, slot: int, score: float, count: int) -> int:
         state.finalists[rank] = state.finalists[rank - 1]
         rank -= 1
     state.finalists[rank].slot, state.finalists[rank].score = slot, score
-    return min(count + 1, FINALISTS)
+    return min(count + 1, tuning.FINALISTS)
 
 
 @inlined
 def heat_of(state: State, slot: int) -> float:
     """A count of the topic's arrivals that fades with each arrival elsewhere."""
     age = state.stream[0].tick - state.topics[slot].heated_at
-    return float(state.topics[slot].heat * math.exp2(-age / state.tuning.half_life)) if age < COLD_AFTER else 0.0
+    return float(state.topics[slot].heat * math.exp2(-age / tuning.HALF_LIFE)) if age < tuning.COLD_AFTER else 0.0
+
+
+@inlined
+def warm(state: State, slot: int) -> None:
+    """Note an arrival in a topic."""
+    stream, topic = state.stream[0], state.topics[slot]
+    stream.tick += 1
+    stream.heat = stream.heat * 0.5 ** (1.0 / tuning.HALF_LIFE) + 1.0
+    topic.heat, topic.heated_at = heat_of(state, slot) + 1.0, stream.tick
 
 
 @inlined
@@ -93,6 +120,12 @@ def burst_term(state: State, slot: int, posts: int) -> float:
     """The topic's share of recent arrivals over its share of the window, times the stream's burstiness."""
     stream = state.stream[0]
     return float(stream.burstiness * heat_of(state, slot) * state.totals[0].posts / (max(1.0, stream.heat) * posts))
+
+
+@inlined
+def burst_share(state: State, burst: float) -> float:
+    """How much of a topic's pull is owed to its `burst_term`, from 0 to 1."""
+    return float(burst / (burst + 1.0 - state.stream[0].burstiness))
 
 
 @inlined
@@ -117,47 +150,61 @@ def choose_topic(state: State, query: Query, own_score: float) -> Choice:
 
 @inlined
 def _pick_finalists(state: State, query: Query) -> int:
-    tuning, found, count = state.tuning, 0, 0
+    found, count = 0, 0
     for row in query.stems:
         found = gather_overlap(state, row, state.stems[row].weight, found)
-    burst_bonus = 3.0 * tuning.recency * state.stream[0].burstiness * query.recent
-    warm_since, bar = state.stream[0].tick - tuning.half_life, -math.inf
+    profile_scale = query.profile_scale * query.per_length
+    size_scale = tuning.ROUGH_SIZE * (1.0 - state.stream[0].burstiness)
+    burst_bonus = 1.5 * tuning.RECENCY * state.stream[0].burstiness * query.recent
+    warm_since, bar = state.stream[0].tick - tuning.HALF_LIFE, -math.inf
     for slot in state.candidates[:found]:
         topic = state.topics[slot]
-        rough = query.profile_scale * state.overlaps[slot] / math.sqrt(topic.norm) + tuning.size * topic.log_posts
-        rough += burst_bonus * (topic.heated_at > warm_since)
+        rough = profile_scale * state.overlaps[slot] / math.sqrt(topic.norm + tuning.DOUBT * topic.self_norm)
+        rough += size_scale * topic.log_size + burst_bonus * (topic.heated_at > warm_since)
         state.overlaps[slot] = 0
         if rough >= bar and slot != query.own:
             count = offer(state, slot, rough, count)
-            bar = state.finalists[count - 1].score if count == FINALISTS else bar
+            bar = state.finalists[0].score - tuning.ROUGH_MARGIN
+            bar = max(bar, state.finalists[count - 1].score) if count == tuning.FINALISTS else bar
+    while count and state.finalists[count - 1].score < bar:
+        count -= 1
     return count
 
 
 @inlined
 def full_score(state: State, query: Query, slot: int) -> float:
-    tuning, topic, inside = state.tuning, state.topics[slot], int(slot == query.own)
-    posts, norm, overlap = topic.posts - inside, topic.norm, 0
+    topic, inside = state.topics[slot], int(slot == query.own)
+    posts = topic.posts - inside
     if posts <= 0:
         return -math.inf
-    per_token = tuning.mix / (topic.tokens - inside * len(query.stems) + 16.0)
-    background = state.totals[0].tokens + 20000.0
+    words, cosine = _compare_stems(state, query, slot, inside)
+    # Size helps only a topic that is nearer than chance. Else the largest would draw all chatter, and grow on it.
+    nearness = min(1.0, max(0.0, tuning.NEAR_AT_CHANCE + (cosine - query.by_chance) / tuning.NEAR_RANGE))
+    size = query.size_scale * nearness * np.float64(log_size(posts) if inside else topic.log_size)
+    score: float = query.words_scale * words + query.profile_scale * cosine + size
+    if query.recent:
+        score += tuning.RECENCY * math.log(burst_term(state, slot, posts) + 1.0 - state.stream[0].burstiness)
+    if query.trust and state.meaning.voiced[slot] > inside:
+        likeness = cosine_with(state.meaning, slot, inside) / math.sqrt(state.stream[0].noise)
+        score += query.trust * tuning.MEANING * (likeness - tuning.MEANING_FROM)
+    return score
+
+
+@inlined
+def _compare_stems(state: State, query: Query, slot: int, inside: int) -> tuple[float, float]:
+    """Return the log of how much likelier the post's stems are in the topic than in the window, and their cosine."""
+    topic = state.topics[slot]
+    norm, self_norm, overlap = topic.norm, topic.self_norm, 0
+    per_token = tuning.MIX / (topic.tokens - inside * len(query.stems) + tuning.PRIOR_TOKENS)
+    background = state.totals[0].tokens + tuning.PRIOR_BACKGROUND
     ratio, log_ratio = 1.0, 0.0
     for row in query.stems:
         stem = state.stems[row]
         count = count_of(state.topic_stems, slot, row) - inside
         overlap += stem.weight * count
         norm -= inside * stem.weight * (2 * count + 1)
-        ratio *= 1.0 - tuning.mix + per_token * (count * background / max(1, stem.posts) + 16.0)
+        self_norm -= inside * stem.weight
+        ratio *= 1.0 - tuning.MIX + per_token * (count * background / max(1, stem.posts) + tuning.PRIOR_TOKENS)
         if ratio > 1e200:
             ratio, log_ratio = 1.0, log_ratio + math.log(ratio)
-    score: float = query.words_scale * (log_ratio + math.log(ratio)) + query.profile_scale * overlap / math.sqrt(norm)
-    score += tuning.size * math.log(posts)
-    if query.recent:
-        score += tuning.recency * math.log(burst_term(state, slot, posts) + 1.0 - state.stream[0].burstiness)
-    if state.meaning.post_voiced[0] and state.meaning.voiced[slot] > inside:
-        score += tuning.meaning * (
-            cosine_with(state.meaning, slot, inside) / math.sqrt(state.stream[0].noise)
-            - tuning.meaning_from
-            + tuning.meaning_small / posts
-        )
-    return score
+    return log_ratio + math.log(ratio), overlap * query.per_length / math.sqrt(norm + tuning.DOUBT * self_norm)

@@ -6,17 +6,18 @@ brings older posts after them.
 """
 
 from streamtm.compiled.arrays import Int32s, Int64s, of_post
-from streamtm.compiled.jit import inlined, kernel
+from streamtm.compiled.jit import hot_kernel, inlined
 from streamtm.compiled.sparse import count_of
 from streamtm.models.auto.counts import copies_in_hand, move_post, rename, take_post
 from streamtm.models.auto.lives import announce, found_topic, resolve
 from streamtm.models.auto.merging import cohesion, likeness
+from streamtm.models.auto.scoring import burst_term
 from streamtm.models.auto.state import State
-from streamtm.models.auto.tuning import ESTABLISHED_POSTS
+from streamtm.models.auto.tuning import ESTABLISHED_POSTS, SPLIT_BELOW
 from streamtm.models.base import BORN, Records
 
 
-@kernel
+@hot_kernel
 def split_drifted(state: State, records: Records, members: Int64s) -> None:
     """`members` is scratch space for the indices of a block's posts."""
     choices = records.choices.values
@@ -42,11 +43,13 @@ def _split_if_apart(state: State, records: Records, slot: int, members: Int64s) 
         if _holds(take_post(state, of_post(records.words, index)), pivot):
             members[count] = index
             count += state.copies[copies_in_hand(state)].count == 1
+    staying = 1.0 - count / len(members)
     if (
         count < ESTABLISHED_POSTS
-        or _likeness_to_rest(state, records, slot, members[:count], pivot) >= state.tuning.split_below
+        or _likeness_to_rest(state, records, slot, members[:count], pivot, staying) >= SPLIT_BELOW
     ):
         return
+    state.topics[slot].heat *= staying
     child = found_topic(state, slot)
     state.topics[child].established = True
     state.topics[child].heat, state.topics[child].heated_at = count, state.stream[0].tick
@@ -93,7 +96,7 @@ def _telling_stem(state: State, records: Records, slot: int, members: Int64s) ->
 
 
 @inlined
-def _likeness_to_rest(state: State, records: Records, slot: int, group: Int64s, pivot: int) -> float:
+def _likeness_to_rest(state: State, records: Records, slot: int, group: Int64s, pivot: int, staying: float) -> float:
     topic = state.topics[slot]
     across, within, within_rest = 0, 0, topic.norm - topic.self_norm
     for row in state.tallied[: _tally(state, records, group)]:
@@ -105,4 +108,6 @@ def _likeness_to_rest(state: State, records: Records, slot: int, group: Int64s, 
         within_rest -= 2 * overlap + pairs
         stem.tally = 0
     rest = topic.posts - len(group)
-    return likeness(state, across, (len(group), rest), (cohesion(within, len(group)), cohesion(within_rest, rest)))
+    cohesions = cohesion(within, len(group)), cohesion(within_rest, rest)
+    bursts = (1.0 - staying) * burst_term(state, slot, len(group)), staying * burst_term(state, slot, rest)
+    return likeness(state, across, (len(group), rest), cohesions, bursts)

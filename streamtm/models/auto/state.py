@@ -14,7 +14,7 @@ from streamtm.compiled.arrays import Int32s, Int64s, Table, UInt64s, grown, tabl
 from streamtm.compiled.sparse import SparseCounts
 from streamtm.models.auto.copies import copies_with_room, copy_table
 from streamtm.models.auto.meaning import Meaning
-from streamtm.models.auto.tuning import FINALISTS, Tuning
+from streamtm.models.auto.tuning import FINALISTS, TYPICAL_FIT
 from streamtm.models.base import Spec, event_table
 from streamtm.models.draws import seeded
 
@@ -26,19 +26,20 @@ _STREAM = {
     "arrivals": np.int64,
     "tick": np.int64,  # arrivals that were no copies
     "births": np.int64,  # the number of the next topic
-    "topic_level": np.int64,  # the number of topics and of posts, as frozen for the weights
-    "post_level": np.int64,
+    "post_level": np.int64,  # the number of posts, as frozen for the weights
+    "breadth_level": np.int64,  # the size of the vocabulary for that many tokens, frozen likewise
     "reviews_to_themes": np.int64,
     "heat": np.float64,
-    "burstiness": np.float64,
+    "burstiness": np.float64,  # how far arrivals follow the last few, from 0 to 1
     "usual_fit": np.float64,  # the running mean of the winning scores
-    "fresh": np.float64,
+    "novelty": np.float64,  # the running share of arrivals that start a topic
     "noise": np.float64,  # the mean square of the cosines between unrelated posts' vectors
 }
 _TOTALS = {
     "posts": np.int64,
     "tokens": np.int64,
-    "topics": np.int64,
+    "stems": np.int64,
+    "window_pairs": np.int64,  # the sum over stems of weight * ordered pairs of settled posts
     "slots": np.int64,
     "free_slot": np.int64,
     "stale_stems": np.int64,
@@ -52,20 +53,22 @@ _TOTALS = {
 _WORD = {"stem": np.int32, "uses": np.int32}
 _STEM = {
     "visit": np.int64,
+    "squares": np.int64,  # the sum over topics of count ** 2
     "posts": np.int32,
+    "settled_posts": np.int32,  # as they were when the weight was set
     "weight": np.int32,
     "floor": np.int32,
     "tally": np.int32,  # scratch; 0 between uses
-    "length": np.int32,
+    "length": np.int16,
     "stale": np.bool_,
 }
 _TOPIC = {
     "norm": np.int64,  # the sum over stems of weight * count ** 2
-    "heated_at": np.int64,
-    "number": np.int64,
-    "log_posts": np.float32,
-    "posts": np.int32,
     "self_norm": np.int64,  # the part of the norm that pairs a post with itself
+    "heated_at": np.int64,
+    "log_size": np.float32,
+    "posts": np.int32,
+    "number": np.int64,
     "tokens": np.int64,
     "heat": np.float64,
     "size": np.int32,  # posts, with their copies
@@ -78,7 +81,6 @@ _TOPIC = {
 
 
 class State(NamedTuple):
-    tuning: Tuning
     themes: int
     random: UInt64s
     stream: Table  # one row
@@ -102,13 +104,11 @@ class State(NamedTuple):
     @classmethod
     def empty(cls, spec: Spec) -> "State":
         stream, totals = table(1, **_STREAM), table(1, **_TOTALS)
-        stream["burstiness"], stream["usual_fit"], stream["noise"] = 0.5, Tuning().typical_fit, 0.02
-        stream["fresh"] = 0.05
+        stream["burstiness"], stream["usual_fit"], stream["novelty"], stream["noise"] = 0.3, TYPICAL_FIT, 0.05, 0.02
         # No result depends on the salt. It keeps anyone from writing two posts that pass for copies.
         totals["slots"], totals["salt"] = 1, secrets.randbits(64)
         totals["lane"], stream["births"] = spec.lane, spec.lane << BIRTH_BITS
         return cls(
-            tuning=Tuning(),
             themes=spec.topics or 0,
             random=seeded(spec.seed + spec.lane),
             stream=stream,
