@@ -84,6 +84,7 @@ class Pipeline:
         if self._watcher:
             self._watcher.compile(spare)
         spare.learn(posts, self.tokenize([post.text for post in posts]))
+        spare.model.label(next(iter(spare.blocks.values())).records)  # for repeats, and the end of a fit
         Journal(spare, self.recipe).take_changes()
         take_snapshot(spare, self.recipe.model, 1, self._detail)
 
