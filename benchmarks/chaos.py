@@ -1,6 +1,6 @@
 """A stream through 6 partitions and 1 to 3 workers on both clients, with random faults.
 
-    python -m benchmarks.chaos FOLDER [--posts 1000000] [--faults 115] [--seed 0]
+    python -m benchmarks.chaos FOLDER [--posts 1000000] [--faults 125] [--seed 0]
 
 It fails unless every record has exactly one outcome, and every worker's counts equal a recount.
 """
@@ -15,7 +15,7 @@ from tests.kafka_worker.chaos import run_chaos
 def main() -> None:
     parser = arguments_of(__doc__)
     parser.add_argument("--posts", type=int, default=1_000_000)
-    parser.add_argument("--faults", type=int, default=115)
+    parser.add_argument("--faults", type=int, default=125)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     values, started = chatter_values(arguments.folder, arguments.posts), time.monotonic()

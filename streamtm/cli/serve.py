@@ -35,8 +35,8 @@ def serve(settings: ServeSettings) -> None:
         )
         say(f"metrics on http://{address}/metrics")
 
-        def end_stalled_process() -> None:
-            say(f"error: no answer from Kafka for {settings.patience_seconds:g} s; a restart goes on from its commit")
+        def end_stalled_process(step: str) -> None:
+            say(f"error: stalled for {settings.patience_seconds:g} s in {step}, most likely waiting for Kafka")
             os._exit(1)
 
         health.watch(end_stalled_process)

@@ -1,9 +1,12 @@
 """Whether a worker is alive, and whether it is ready."""
 
+import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Literal
 
 Phase = Literal["starting", "joining", "restoring", "working", "standby", "recovering", "stopping"]
@@ -58,12 +61,15 @@ class Health:
         self._failing_since = self._failing_since or time.monotonic()
         return time.monotonic() - self._failing_since
 
-    def watch(self, on_stall: Callable[[], None]) -> None:
+    def watch(self, on_stall: Callable[[str], None]) -> None:
         """Start a watchdog: the client's transaction calls wait for ever on a broker that is gone."""
+        worker = threading.get_ident()
 
         def wait() -> None:
             while self.silent_seconds < self._patience:
                 time.sleep(0.25)
-            on_stall()
+            stack = traceback.extract_stack(sys._current_frames()[worker])
+            ours = [frame for frame in stack if frame.filename.startswith(str(Path(__file__).parent.parent))]
+            on_stall(f"{ours[-1].name} ({Path(ours[-1].filename).name})")
 
         threading.Thread(target=wait, name="watchdog", daemon=True).start()

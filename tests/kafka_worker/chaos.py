@@ -17,7 +17,7 @@ def run_chaos(stage, batches, seed, options=(), broker=None, clients=("python", 
         return stage.worker(*options, "--client", chance.choice(clients), watched=True)
 
     def choose_fault():
-        faults = ["kill"] * 4 + ["short pause", "long pause", "long pause", "stop"] + ["broker restart"] * bool(broker)
+        faults = ["kill"] * 8 + ["short pause", "long pause"] * 3 + ["stop"] * 2 + ["broker restart"] * bool(broker)
         return chance.choice(faults)
 
     workers = [hire(), hire()]

@@ -1,3 +1,4 @@
+import threading
 from collections.abc import Mapping, Sequence
 from operator import itemgetter
 from typing import Any
@@ -15,6 +16,7 @@ _OPTIONS = {
     "fetch.queue.backoff.ms": 10,  # by default, a full queue stops fetching for a second
     "check.crcs": True,
 }
+_LEAVING_SECONDS = 3
 _Record: Any = confluent_kafka.Message
 
 
@@ -30,13 +32,17 @@ def _take(consumer: Any, seconds: float, limit: int) -> list[Any]:
 class ConfluentMember(Member):
     def __init__(self, connection: Connection, topic: str, properties: Mapping[str, Any]) -> None:
         self._topic, self._failures_named = topic, connection.failures_named
-        self._term, self._membership = 0, None
+        self._term, self._membership, self._is_leaving = 0, None, False
         self._starts: dict[int, int] = {}  # of the partitions that it holds
         self._consumer = connection.make(Consumer, {**properties, **_OPTIONS})
         self._consumer.subscribe([topic], on_assign=self._begin_term, on_revoke=self._end_term, on_lost=self._end_term)
 
     def close(self) -> None:
-        self._consumer.close()
+        # During a rebalance the client can wait for ever. The group drops a member that does not leave.
+        self._is_leaving = True
+        leaving = threading.Thread(target=self._consumer.close, daemon=True)
+        leaving.start()
+        leaving.join(_LEAVING_SECONDS)
 
     def poll(self, seconds: float, limit: int) -> Turn:
         with self._failures_named(f"to read {self._topic}"):
@@ -73,6 +79,8 @@ class ConfluentMember(Member):
         return {place.partition: max(place.offset, self._starts[place.partition]) for place in found}
 
     def _begin_term(self, consumer: Any, places: list[Any]) -> None:
+        if self._is_leaving:
+            return
         self._term, self._starts = self._term + 1, {place.partition: OFFSET_END for place in places}
         consumer.assign([TopicPartition(self._topic, *place) for place in self._starts.items()])
         # Taken now: after an eviction it would have generation -1, which the broker accepts without a check.
