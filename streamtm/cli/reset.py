@@ -9,7 +9,7 @@ from streamtm.settings.worker import ResetSettings
 def reset(settings: ResetSettings) -> None:
     """Delete the model of a --name in Kafka, so that its workers start with a new one.
 
-    They go on at the next unread post, unless --offsets is given too. Topic ids start again from 0.
+    They go on at the next unread post, unless --offsets is given too. No topic id of `auto` comes back.
     """
     from streamtm.kafka.client import Cluster
     from streamtm.kafka.reset import reset_state

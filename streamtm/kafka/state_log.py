@@ -13,6 +13,7 @@ from streamtm.kafka.client import Cluster, Outgoing
 from streamtm.kafka.client.port import Message
 from streamtm.kafka.layout import MAX_VALUE_BYTES
 
+RESET_KEY = f"reset/{HEAD}"  # in no lane: the first topic number of the models after a reset
 _POLLS_AT_ONCE = 20
 
 
@@ -70,7 +71,7 @@ class StateLog:
         for raw_key, value in messages:
             key, _, index = (raw_key or b"").decode(errors="replace").partition("#")
             lane, _, name = key.partition("/")
-            if not (index.isdecimal() and lane.isdecimal()):
+            if not (index.isdecimal() and (lane.isdecimal() or key == RESET_KEY)):
                 raise StateError(f"{self._topic} holds records that are not streamtm's; choose another --name")
             if lane not in skipped:
                 self._unfinished[lane][key, int(index)] = value

@@ -8,13 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from typing import NamedTuple
 
+from streamtm.engine.format import decode
 from streamtm.errors import StateError
 from streamtm.kafka.backlog import Backlog
 from streamtm.kafka.client import Cluster, KafkaFailure, Member, Turn
 from streamtm.kafka.layout import MAX_VALUE_BYTES, SNAPSHOT_KEY, Topics
 from streamtm.kafka.offsets import starting_bookmark, within_topic
 from streamtm.kafka.outcomes import Outcomes
-from streamtm.kafka.state_log import StateLog
+from streamtm.kafka.state_log import RESET_KEY, StateLog
 from streamtm.messages import Event, Snapshot
 from streamtm.monitoring.health import Health
 from streamtm.pipeline import Pipeline
@@ -58,10 +59,13 @@ class Tenure:
             stored = self._state.read(health.beat, self._fence_predecessors)
             if not self.shared:
                 self._state.close()
+            reset = stored.pop(RESET_KEY, None)
             with health.unhurried():
                 self.pipeline = Pipeline(settings, stored, log, lanes=turn.partitions, shared=self.shared)
                 if self.shared:
                     self.pipeline.replay.compile()
+            if reset and turn.partitions[0] not in self.pipeline.journal.heads:
+                self.pipeline.engine.model.number_from(decode(RESET_KEY, reset, int))
             marks = [head.bookmark for head in self.pipeline.journal.heads.values() if head.bookmark]
             self._bookmark = starting_bookmark(
                 cluster, settings, turn.partitions, marks, member.committed(turn.partitions)

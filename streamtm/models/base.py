@@ -206,6 +206,9 @@ class Model(ABC):
         choices = np.concatenate([records.choices.values for records in blocks])
         return np.asarray(self.export_choices(Ragged(np.arange(len(choices) + 1), choices)), np.int64)
 
+    def number_from(self, first: int) -> None:  # noqa: B027
+        """Have a new model leave out the topic numbers below `first`, which an earlier one may have published."""
+
     def topic_id(self, number: int) -> str:
         return str(number)
 

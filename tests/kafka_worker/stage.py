@@ -157,7 +157,8 @@ class Stage:
 
     def state(self):
         chunks = {record.key: record.value for record in self.records(f"{self.name}.state")}
-        places = sorted((key.decode().split("#")[0], int(key.split(b"#")[1]), key) for key in chunks if chunks[key])
+        live = [key for key, value in chunks.items() if value and not key.startswith(b"reset/")]
+        places = sorted((key.decode().split("#")[0], int(key.split(b"#")[1]), key) for key in live)
         return {name: b"".join(chunks[key] for *_, key in some) for name, some in groupby(places, lambda one: one[0])}
 
     def held_posts(self):

@@ -163,6 +163,8 @@ def test_a_reset_starts_a_new_model(stage, client):
     streamtm(*reset, "--yes", "--offsets")
     stage.wait_until_done(stage.worker())
     assert len(stage.held_posts()) == 30
+    topics = [one["topic"] for one in stage.messages("assignments")]
+    assert not set(topics[:20]) & set(topics[30:])
 
 
 def test_what_a_state_cannot_follow_is_refused(stage, client):

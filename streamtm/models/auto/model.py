@@ -113,6 +113,9 @@ class Auto(Model):
         uses: Int32s = self.state.words["uses"]
         return uses
 
+    def number_from(self, first: int) -> None:
+        self.state.stream["births"] += first
+
     def topic_id(self, number: int) -> str:
         return f"{number >> BIRTH_BITS}-{number & ((1 << BIRTH_BITS) - 1)}"
 
