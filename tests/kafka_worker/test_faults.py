@@ -50,7 +50,7 @@ def test_sigterm_finishes_the_transaction(stage, client):
     assert_as_if_nothing_happened(stage, stage.worker(*WINDOW))
 
 
-@pytest.mark.parametrize("point", ["flushed", "offsets-sent"])
+@pytest.mark.parametrize("point", ["sampled", "offsets-sent"])
 def test_a_frozen_worker_commits_nothing_when_it_wakes(stage, client, point):
     stage.create()
     send_posts(stage, POSTS[:2000])

@@ -20,7 +20,6 @@ _FINAL = {
     KafkaError.RECORD_LIST_TOO_LARGE,
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
-    KafkaError._FATAL,
 }
 
 
@@ -56,7 +55,13 @@ class Connection:
     def failures_named(self, action: str) -> Iterator[None]:
         try:
             yield
-        except KafkaException as error:
-            [cause] = error.args
-            message = f"Kafka failed {action}: {cause.str()} ({cause.name()})"
-            raise self._access.failure(message, final=cause.code() in _FINAL) from None
+        except (KafkaException, SystemError) as error:
+            # After a fatal error the client calls back with that exception set, which Python wraps.
+            found: BaseException | None = error
+            while isinstance(found, SystemError):
+                found = found.__cause__
+            if not isinstance(found, KafkaException):
+                raise
+            [cause] = found.args
+            final = cause.code() in _FINAL or "group.instance.id" in cause.str()
+            raise self._access.failure(f"Kafka failed {action}: {cause.str()} ({cause.name()})", final=final) from None

@@ -1,8 +1,10 @@
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from confluent_kafka import KafkaException, Producer, TopicPartition
 
+from streamtm.errors import StreamtmError
 from streamtm.kafka.client.confluent.connection import Connection
 from streamtm.kafka.client.port import REQUEST_SECONDS, KafkaFailure, Outgoing, Writer
 
@@ -23,7 +25,8 @@ class ConfluentWriter(Writer):
         self._producer = connection.make(Producer, {**properties, **options})
 
     def close(self) -> None:
-        self._producer.purge(blocking=False)
+        with suppress(StreamtmError), self._failures_named("to drop records"):
+            self._producer.purge(blocking=False)
         del self._producer
 
     def fence(self) -> None:
@@ -43,7 +46,8 @@ class ConfluentWriter(Writer):
                 if self._producer.flush(2 * REQUEST_SECONDS):
                     raise KafkaFailure("Kafka did not confirm the records in time")
         except KafkaFailure:
-            self._producer.poll(0)
+            with self._failures_named("to take records"):
+                self._producer.poll(0)
             self._raise_refusal()  # it knows the cause
             raise
         self._raise_refusal()
