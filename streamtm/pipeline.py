@@ -105,6 +105,7 @@ class BatchFit:
         self._pipeline = pipeline
         self._limits = pipeline.engine.window, pipeline.engine.max_age
         pipeline.engine.window, pipeline.engine.max_age = 2 * MAX_WINDOW, None
+        pipeline.engine.packs = False
         self._posts: list[Post] = []
 
     def add(self, items: Sequence[Item]) -> None:

@@ -1,8 +1,9 @@
 """A run of consecutive posts: the unit that is rejuvenated, stored and forgotten."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import datetime
 
+import msgspec
 import numpy as np
 
 from streamtm.compiled.arrays import Table
@@ -11,6 +12,17 @@ from streamtm.posts.record import Post
 
 # A stamp is a post's place in the stream. Workers move their counters past each other's (a Lamport clock).
 ARRIVAL = np.dtype([("stamp", "<i8"), ("topic", "<i8"), ("confidence", "<f4")])
+
+
+class Texts(msgspec.Struct):
+    """A block's posts, as they are stored."""
+
+    ids: list[str]
+    texts: list[str]
+    times: list[datetime | None]
+
+
+_decode_texts = msgspec.msgpack.Decoder(Texts).decode
 
 
 def arrivals_of(labels: Labels, first_stamp: int) -> Table:
@@ -29,12 +41,26 @@ class Block:
     keys: list[str]
     arrivals: Table  # what each post was assigned
     records: Records
-    _posts: list[Post] | Callable[[], list[Post]]
+    _posts: list[Post] | msgspec.Raw
 
     @property
     def posts(self) -> list[Post]:
-        """Those of a stored block are decoded only on need, and most never are."""
-        return self._posts() if callable(self._posts) else self._posts
+        """Those of a packed block are decoded only on need, and most never are."""
+        if isinstance(self._posts, list):
+            return self._posts
+        texts = _decode_texts(self._posts)
+        columns = zip(texts.ids, texts.texts, texts.times, self.keys, strict=True)
+        return [Post(id=post_id, text=text, time=time, key=key) for post_id, text, time, key in columns]
+
+    def packed_posts(self) -> msgspec.Raw:
+        if not isinstance(posts := self._posts, list):
+            return posts
+        texts = Texts([post.id for post in posts], [post.text for post in posts], [post.time for post in posts])
+        return msgspec.Raw(msgspec.msgpack.encode(texts))
+
+    def pack(self) -> None:
+        """Hold the posts in a third of the memory."""
+        self._posts = self.packed_posts()
 
     def extend(self, posts: list[Post], keys: list[str], arrivals: Table, records: Records) -> None:
         self.taken += len(posts)

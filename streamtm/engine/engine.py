@@ -25,6 +25,7 @@ from streamtm.text.words import Words
 BLOCK_POSTS = 128
 _FIRST_BLOCK_POSTS = 16
 _RECENT_BLOCKS = 3
+_UNPACKED_POSTS = 128_000  # in a smaller window, packing is not worth its time
 
 
 class TopicEvent(NamedTuple):
@@ -65,6 +66,7 @@ class Engine:
         self.clock.room = self.block_size()
         self.leads = self._lane.number == LEADING_LANE
         self.on_change: Callable[[], None] | None = None  # told of new posts and events, before anything else moves
+        self.packs = True  # a packed block's posts are no longer the objects that were given
         self.resampled = 0
         self.moved = 0
         self._events: list[TopicEvent | Deleted] = []
@@ -244,6 +246,8 @@ class Engine:
             clock.open_block, clock.room = clock.open_block + 1, self.block_size()
             self.evict()
             self.settle()
+            if self.packs and held.post_count > _UNPACKED_POSTS and (older := self.blocks.get(block.number - 16)):
+                older.pack()
         self.note_events(lambda since: posts[-1 - since].time)
         return labels
 

@@ -1,7 +1,7 @@
 """The stored records, and their bytes. docs/state.md describes the format."""
 
 import zlib
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -90,12 +90,6 @@ class SpelledWords(msgspec.Struct, array_like=True):
         return cls(Integers(1, bytes(posts)), "")
 
 
-class StoredTexts(msgspec.Struct):
-    ids: list[str]
-    texts: list[str]
-    times: list[datetime | None]
-
-
 class StoredPosts(msgspec.Struct):
     """The part of a block that rejuvenation leaves alone."""
 
@@ -104,7 +98,7 @@ class StoredPosts(msgspec.Struct):
     keys: list[str]
     arrivals: bytes  # rows of ARRIVAL
     words: SpelledWords
-    texts: msgspec.Raw  # StoredTexts
+    texts: msgspec.Raw  # block.Texts
 
 
 class StoredChoices(msgspec.Struct):

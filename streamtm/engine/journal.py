@@ -19,7 +19,6 @@ from streamtm.engine.format import (
     SpelledWords,
     StoredChoices,
     StoredPosts,
-    StoredTexts,
     encode,
 )
 from streamtm.engine.lane import LOG_CHUNK, Lane, Log
@@ -107,15 +106,13 @@ class Journal:
         return {name: encode(value) for name, value in changed.items()}
 
     def _posts_of(self, block: Block) -> StoredPosts:
-        posts = block.posts
-        texts = StoredTexts([post.id for post in posts], [post.text for post in posts], [post.time for post in posts])
         return StoredPosts(
             start=block.start,
             taken=block.taken,
             keys=block.keys,
             arrivals=block.arrivals.tobytes(),
             words=self._spell(block.records.words),
-            texts=msgspec.Raw(msgspec.msgpack.encode(texts)),
+            texts=block.packed_posts(),
         )
 
     def _choices_of(self, block: Block) -> StoredChoices:

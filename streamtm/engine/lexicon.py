@@ -15,7 +15,7 @@ class Lexicon:
         self.vocabulary = Vocabulary()
         self._model = model
         self._embedding = embedding
-        self._stems = Vocabulary()
+        self._stems = Vocabulary(spells=False)
         self._stem_rows = np.zeros(0, np.int32)  # by word row
         self._reclaim_at = 0
 

@@ -1,28 +1,23 @@
 """Stored records back to blocks and log entries."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
-import msgspec
 import numpy as np
 
 from streamtm.compiled.arrays import Ragged, starts_of
 from streamtm.engine.block import ARRIVAL, Block
 from streamtm.engine.engine import Engine
-from streamtm.engine.format import HEAD, Head, Span, SpelledWords, StoredChoices, StoredPosts, StoredTexts, decode
+from streamtm.engine.format import HEAD, Head, Span, SpelledWords, StoredChoices, StoredPosts, decode
 from streamtm.engine.lane import LOG_CHUNK, Lane
 from streamtm.errors import StateError
 from streamtm.models.base import Records
-from streamtm.posts.record import Post
 from streamtm.text.words import Words, code_points
 
 Stored = Mapping[str, bytes | None]
 
 T = TypeVar("T")
-
-_decode_texts = msgspec.msgpack.Decoder(StoredTexts).decode
 
 
 def read_heads(stored: Stored) -> dict[int, Head]:
@@ -80,14 +75,7 @@ def _block(lane: int, number: int, stored: StoredPosts, records: Records) -> Blo
     arrivals = np.frombuffer(stored.arrivals, ARRIVAL)
     if len(arrivals) != len(stored.keys):
         raise ValueError("a block's posts and assignments differ in number")
-    posts = partial(_posts, stored.keys, stored.texts.copy())
-    return Block(lane, number, stored.start, stored.taken, stored.keys, arrivals, records, posts)
-
-
-def _posts(keys: list[str], raw: msgspec.Raw) -> list[Post]:
-    stored = _decode_texts(raw)
-    columns = zip(stored.ids, stored.texts, stored.times, keys, strict=True)
-    return [Post(id=post_id, text=text, time=time, key=key) for post_id, text, time, key in columns]
+    return Block(lane, number, stored.start, stored.taken, stored.keys, arrivals, records, stored.texts.copy())
 
 
 def _interned(engine: Engine, parts: Sequence[SpelledWords], sizes: Sequence[int]) -> list[Ragged]:

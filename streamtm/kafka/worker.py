@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
-from streamtm.errors import StreamtmError
+from streamtm.errors import StateError, StreamtmError
 from streamtm.kafka.client import KafkaFailure, Member, Turn
 from streamtm.kafka.layout import Topics, prepare_topics
 from streamtm.kafka.outcomes import Outcomes
@@ -28,6 +28,7 @@ class Worker:
         self.tenure: Tenure | None = None
         self._probed_at = 0.0
         self._is_compiled = False
+        self._last_doubt = ""
 
     def run(self, should_stop: Callable[[], bool]) -> None:
         settings = self._settings
@@ -65,7 +66,14 @@ class Worker:
 
     def _take_over(self, member: Member, turn: Turn) -> None:
         self._health.enter("restoring")
-        self.tenure = tenure = Tenure(self._office, member, turn)
+        try:
+            self.tenure = tenure = Tenure(self._office, member, turn)
+        except StateError as error:
+            # A worker that was ousted as it restored sees its heir's later commits. That does not happen twice alike.
+            if str(error) == self._last_doubt:
+                raise
+            self._last_doubt = str(error)
+            return
         if not self._is_compiled:
             with self._health.unhurried():
                 tenure.pipeline.compile()

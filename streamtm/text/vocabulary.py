@@ -43,7 +43,8 @@ class _Interning(NamedTuple):
 
 
 class Vocabulary:
-    def __init__(self) -> None:
+    def __init__(self, *, spells: bool = True) -> None:
+        self._spells = spells
         self._index = _Index.of_size(1024)
         self._spellings = np.zeros(0, object)
         self._free = np.zeros(0, np.int32)
@@ -64,8 +65,9 @@ class Vocabulary:
         spellings = spell(work.new_letters[:letters]).split("\0")[:-1]
         self.row_count += max(0, added - len(self._free))
         self._free = self._free[added:]
-        self._spellings = grown(self._spellings, self.row_count)
-        self._spellings[new.rows[:added]] = spellings
+        if added and self._spells:
+            self._spellings = grown(self._spellings, self.row_count)
+            self._spellings[new.rows[:added]] = spellings
         return Ragged(words.starts, work.rows), Added(new.rows[:added], new.hashes[:added], spellings)
 
     def look_up(self, words: Words) -> Ragged:
@@ -82,7 +84,8 @@ class Vocabulary:
         """Free every row for which `used` is false."""
         self._rebuild((self._index.hashes != 0) & used[self._index.rows], len(self._index.hashes))
         self._free = np.flatnonzero(~used[: self.row_count]).astype(np.int32)
-        self._spellings[self._free] = 0
+        if self._spells:
+            self._spellings[self._free] = 0
 
     def _rebuild(self, keep: Bools, cells: int) -> None:
         kept = _Index(self._index.hashes[keep], self._index.rows[keep])

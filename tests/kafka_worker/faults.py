@@ -52,8 +52,9 @@ def plant(fault, point, writer):
         "committing": (writer, "commit", during),
         "committed": (writer, "commit", after),
         "restoring": (state_log.StateLog, "_sort", after),
+        "restored": (state_log.StateLog, "read", after),
     }[point]
-    original, calls = getattr(owner, name), itertools.count(1)
+    original, calls = getattr(owner, name), itertools.count(3 if point == "restored" else 1)
 
     def faulty(*arguments, **options):
         call = lambda *given: original(*given, **options)  # noqa: E731

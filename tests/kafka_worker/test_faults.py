@@ -65,6 +65,23 @@ def test_a_frozen_worker_commits_nothing_when_it_wakes(stage, client, point):
     assert_as_if_nothing_happened(stage, zombie)
 
 
+def test_a_worker_that_is_ousted_as_it_restores_goes_on(stage):
+    stage.create()
+    send_posts(stage, POSTS[:1000])
+    first = stage.worker(*WINDOW)
+    stage.wait_until_done(first)
+    first.stop()
+    zombie = stage.worker(*WINDOW, fault=("SIGSTOP", "restored"))
+    zombie.wait_for("the fault strikes")
+    send_posts(stage, POSTS[1000:2000])
+    heir = stage.worker(*WINDOW)
+    stage.wait_until_done(heir)
+    heir.stop()
+    zombie.send_signal(signal.SIGCONT)
+    send_posts(stage, POSTS[2000:])
+    assert_as_if_nothing_happened(stage, zombie)
+
+
 def test_a_worker_that_the_group_has_ousted_cannot_commit(stage, client):
     # No heir comes to fence its writer, so only the group's generation stops it.
     stage.create()
