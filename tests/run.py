@@ -37,7 +37,8 @@ def main():
                 with suppress(BrokerUnavailable):  # the tests then say what is missing
                     os.environ["STREAMTM_TEST_BROKERS"] = stack.enter_context(LocalBroker()).address
             list(compiled)
-        options = ["-n", str(_PROCESSES), "--dist", "loadfile", *sys.argv[1:]]
+        # In the order of the files, so that the long Kafka ones start first.
+        options = ["-n", str(_PROCESSES), "--dist", "loadfile", "--no-loadscope-reorder", *sys.argv[1:]]
         return subprocess.run([sys.executable, "-m", "pytest", *options]).returncode
 
 
