@@ -28,6 +28,8 @@ def run_chaos(stage, batches, seed, options=(), broker=None, clients=("python", 
         time.sleep(chance.uniform(0.1, 1.0))
         assert all(worker.poll() is None for worker in workers)
         if fault == "broker restart":
+            for worker in workers:
+                worker.wait_for("reading")  # one that finds no broker as it starts rightly exits
             broker.kill()
             broker.start()
             sending.result()
