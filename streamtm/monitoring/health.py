@@ -62,7 +62,7 @@ class Health:
         return time.monotonic() - self._failing_since
 
     def watch(self, on_stall: Callable[[str], None]) -> None:
-        """Start a watchdog: the client's transaction calls wait for ever on a broker that is gone."""
+        """Start a watchdog on the calling thread, for a client's call that never returns."""
         worker = threading.get_ident()
 
         def wait() -> None:

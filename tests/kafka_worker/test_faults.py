@@ -150,7 +150,7 @@ def test_a_worker_outlives_a_broker_restart_but_not_a_long_outage(broker_tools, 
             stages[-1].client = client
             stages[-1].create()
             send_posts(stages[-1])
-        workers = [stage.worker(*WINDOW, fault=("SIGSTOP", "flushed")) for stage in stages]
+        workers = [stage.worker(*WINDOW, "--patience-seconds", 120, fault=("SIGSTOP", "flushed")) for stage in stages]
         for worker in workers:
             worker.wait_for("the fault strikes")
         broker.kill()

@@ -1,5 +1,5 @@
-import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from operator import itemgetter
 from typing import Any
 
@@ -7,7 +7,8 @@ import confluent_kafka
 from confluent_kafka import OFFSET_END, Consumer, KafkaError, KafkaException, TopicPartition
 
 from streamtm.kafka.client.confluent.connection import Connection
-from streamtm.kafka.client.port import REQUEST_SECONDS, Member, Message, Polled, Reader, Turn
+from streamtm.kafka.client.deadline import in_time
+from streamtm.kafka.client.port import REQUEST_SECONDS, KafkaFailure, Member, Message, Polled, Reader, Turn
 
 _OPTIONS = {
     "auto.offset.reset": "error",  # the others skip lost records in silence
@@ -40,9 +41,8 @@ class ConfluentMember(Member):
     def close(self) -> None:
         # During a rebalance the client can wait for ever. The group drops a member that does not leave.
         self._is_leaving = True
-        leaving = threading.Thread(target=self._consumer.close, daemon=True)
-        leaving.start()
-        leaving.join(_LEAVING_SECONDS)
+        with suppress(KafkaFailure, KafkaException):
+            in_time(self._consumer.close, seconds=_LEAVING_SECONDS)
 
     def poll(self, seconds: float, limit: int) -> Turn:
         with self._failures_named(f"to read {self._topic}"):

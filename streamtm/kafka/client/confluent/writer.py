@@ -6,6 +6,7 @@ from confluent_kafka import KafkaException, Producer, TopicPartition
 
 from streamtm.errors import StreamtmError
 from streamtm.kafka.client.confluent.connection import Connection
+from streamtm.kafka.client.deadline import in_time
 from streamtm.kafka.client.port import REQUEST_SECONDS, KafkaFailure, Outgoing, Writer
 
 _BY_KEY = -1
@@ -31,7 +32,7 @@ class ConfluentWriter(Writer):
 
     def fence(self) -> None:
         with self._failures_named("to start transactions"):
-            self._producer.init_transactions(2 * REQUEST_SECONDS)
+            in_time(self._producer.init_transactions, REQUEST_SECONDS)
 
     def begin(self) -> None:
         with self._failures_named("to begin a transaction"):
@@ -55,11 +56,11 @@ class ConfluentWriter(Writer):
     def send_offsets(self, topic: str, offsets: Mapping[int, int], membership: Any) -> None:
         places = [TopicPartition(topic, *place) for place in offsets.items()]
         with self._failures_named("to take the offsets"):
-            self._producer.send_offsets_to_transaction(places, membership, 2 * REQUEST_SECONDS)
+            in_time(self._producer.send_offsets_to_transaction, places, membership, REQUEST_SECONDS)
 
     def commit(self) -> None:
         with self._failures_named("to commit"):
-            self._producer.commit_transaction(2 * REQUEST_SECONDS)
+            in_time(self._producer.commit_transaction, REQUEST_SECONDS)
 
     def _raise_refusal(self) -> None:
         if self._refused:

@@ -5,6 +5,7 @@ from typing import Any
 
 from kafka import KafkaProducer, OffsetAndMetadata, TopicPartition, errors
 
+from streamtm.kafka.client.deadline import in_time
 from streamtm.kafka.client.port import REQUEST_SECONDS, KafkaFailure, Outgoing, Writer
 from streamtm.kafka.client.python.connection import REQUEST_MS, Connection
 
@@ -24,7 +25,7 @@ class PythonWriter(Writer):
 
     def fence(self) -> None:
         with self._failures_named("to start transactions"):
-            self._producer.init_transactions()
+            in_time(self._producer.init_transactions)
 
     def begin(self) -> None:
         with self._failures_named("to begin a transaction"):
@@ -45,11 +46,11 @@ class PythonWriter(Writer):
     def send_offsets(self, topic: str, offsets: Mapping[int, int], membership: Any) -> None:
         places = {TopicPartition(topic, p): OffsetAndMetadata(offset, "", -1) for p, offset in offsets.items()}
         with self._failures_named("to take the offsets"):
-            self._producer.send_offsets_to_transaction(places, membership)
+            in_time(self._producer.send_offsets_to_transaction, places, membership)
 
     def commit(self) -> None:
         with self._failures_named("to commit"):
-            self._producer.commit_transaction()
+            in_time(self._producer.commit_transaction)
 
     def _queue(self, records: Iterable[Outgoing], sent: list[tuple[str, Any]]) -> None:
         """Two fifths of `send` are checks that only a partition's first record, or a large one, needs."""
