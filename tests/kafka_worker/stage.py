@@ -180,4 +180,8 @@ class Stage:
             messages = self.messages("assignments") + self.messages("dead-letters")
             return len(messages) >= len(self.sent) and messages
 
-        assert sorted((one["partition"], one["offset"]) for one in eventually(outcomes, 20)) == sorted(self.sent)
+        found = Counter((one["partition"], one["offset"]) for one in eventually(outcomes, 20))
+        lost, extra = Counter(self.sent) - found, found - Counter(self.sent)
+        assert not (lost or extra), (
+            f"{len(lost)} lost, such as {list(lost)[:5]}; {len(extra)} extra, such as {list(extra)[:5]}"
+        )

@@ -132,4 +132,4 @@ def test_a_worker_that_catches_up_takes_the_partitions_in_turns(stage, client):
 def test_chaos(stage):
     values = as_json_lines(noisy_posts(16_000)).splitlines()
     batches = [[*values[start : start + 2000], b"{"] for start in range(0, len(values), 2000)]
-    assert len(run_chaos(stage, batches, seed=1, options=("--window", 5000))) >= 3
+    assert len(run_chaos(stage, batches, seed=1, options=("--window", 5000))) >= 4
