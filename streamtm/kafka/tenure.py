@@ -67,9 +67,8 @@ class Tenure:
             if reset and turn.partitions[0] not in self.pipeline.journal.heads:
                 self.pipeline.engine.model.number_from(decode(RESET_KEY, reset, int))
             marks = [head.bookmark for head in self.pipeline.journal.heads.values() if head.bookmark]
-            self._bookmark = starting_bookmark(
-                cluster, settings, turn.partitions, marks, member.committed(turn.partitions)
-            )
+            committed = self._committed(is_needed=not set(turn.partitions) <= {p for one in marks for p in one.offsets})
+            self._bookmark = starting_bookmark(cluster, settings, turn.partitions, marks, committed)
             self.offsets = {partition: self._bookmark.offsets[partition] for partition in turn.partitions}
             member.seek(within_topic(cluster, settings, self.offsets, log))
             self._ends = cluster.offsets(settings.input, turn.partitions, "latest")
@@ -132,6 +131,15 @@ class Tenure:
         self._writer.commit()
         self.offsets, self._is_new = offsets, False
         return Committed(counts, events, snapshot, engine.resampled - resampled, engine.moved - moved)
+
+    def _committed(self, *, is_needed: bool) -> dict[int, int]:
+        """Where the state has offsets, the group's only show whether someone moved them."""
+        try:
+            return self._member.committed(self.partitions)
+        except KafkaFailure:
+            if is_needed:
+                raise
+            return {}  # after a broker's restart they can be out of reach for minutes
 
     def _fold(self, changes: dict[str, bytes | None]) -> None:
         if changes:

@@ -62,7 +62,7 @@ class ConfluentMember(Member):
 
     def committed(self, partitions: Sequence[int]) -> dict[int, int]:
         with self._failures_named("to give the committed offsets"):
-            found = self._consumer.committed(self._places(partitions), 2 * REQUEST_SECONDS)
+            found = self._consumer.committed(self._places(partitions), REQUEST_SECONDS / 2)
             if error := next((place.error for place in found if place.error), None):
                 raise KafkaException(error)
         return {place.partition: place.offset for place in found if place.offset >= 0}

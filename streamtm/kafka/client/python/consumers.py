@@ -60,7 +60,7 @@ class PythonMember(Member):
 
     def committed(self, partitions: Sequence[int]) -> dict[int, int]:
         with self._failures_named("to give the committed offsets"):
-            found = {p: self._consumer.committed(self._place(p), timeout_ms=2 * REQUEST_MS) for p in partitions}
+            found = {p: self._consumer.committed(self._place(p), timeout_ms=REQUEST_MS // 2) for p in partitions}
         return {partition: offset for partition, offset in found.items() if offset is not None}
 
     def seek(self, offsets: Mapping[int, int]) -> None:
