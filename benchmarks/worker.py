@@ -84,9 +84,10 @@ def latency(brokers: str, values: list[bytes]) -> None:
             stage.wait_until_done(worker)
             subscriber = Consumer({"bootstrap.servers": brokers, "group.id": "none", "fetch.wait.max.ms": 20})
             subscriber.assign([ConfluentPartition(f"{stage.name}.assignments", 0, OFFSET_BEGINNING)])
+            assert len(subscriber.consume(1000, 30)) == 1000  # so its own start is not timed
             pool.submit(stage.send, values[:count], rate=_LATENCY_RATE)
             seen: dict[int, float] = {}
-            while len(seen) < count + 1000:
+            while len(seen) < count:
                 for message in subscriber.consume(1000, 0.005):
                     seen[json.loads(message.value())["offset"]] = 1000 * time.time()
             subscriber.close()
