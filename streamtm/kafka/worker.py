@@ -16,6 +16,7 @@ from streamtm.monitoring.metrics import Metrics
 
 _POLL_SECONDS = 0.1
 _PROBE_SECONDS = 1.0
+_JOIN_SECONDS = 15
 _LEAST_BATCH_SECONDS = 0.03  # or a trickle of posts would keep a core busy with transactions
 
 
@@ -32,20 +33,32 @@ class Worker:
 
     def run(self, should_stop: Callable[[], bool]) -> None:
         settings = self._settings
-        member = self._cluster.member(settings.name, settings.input, settings.session_seconds, settings.worker_id)
-        with closing(member):
+        while not should_stop():
+            self._health.beat()
+            member = self._cluster.member(settings.name, settings.input, settings.session_seconds, settings.worker_id)
+            with closing(member):
+                try:
+                    self._serve_as(member, should_stop)
+                finally:
+                    self._health.enter("stopping" if should_stop() else "joining")
+                    self._step_down()
+
+    def _serve_as(self, member: Member, should_stop: Callable[[], bool]) -> None:
+        """Return early if the group does not take this member: kafka-python can stop trying, in silence."""
+        longest_wait, placed_at = _JOIN_SECONDS + 2 * self._settings.session_seconds, time.monotonic()
+        while not should_stop():
+            self._health.beat()
             try:
-                while not should_stop():
-                    self._health.beat()
-                    try:
-                        self._step(member)
-                    except KafkaFailure as failure:
-                        self._recover_from(failure)
-                if self.tenure:
-                    self._last_snapshot(member, self.tenure)
-            finally:
-                self._health.enter("stopping")
-                self._step_down()
+                self._step(member)
+            except KafkaFailure as failure:
+                self._recover_from(failure)
+            if self._health.phase != "joining":
+                placed_at = time.monotonic()
+            elif time.monotonic() > placed_at + longest_wait:
+                self._log(f"warning: no place in the group after {longest_wait:g} s; joining it afresh")
+                return
+        if self.tenure:
+            self._last_snapshot(member, self.tenure)
 
     def _step(self, member: Member) -> None:
         tenure = self.tenure

@@ -168,3 +168,15 @@ def test_a_worker_outlives_a_broker_restart_but_not_a_long_outage(broker_tools, 
         for worker in workers:
             assert worker.wait(120) == 1
             assert "Kafka" in worker.log.splitlines()[-1]
+
+
+def test_a_worker_that_the_group_keeps_waiting_joins_afresh(stage):
+    stage.create()
+    send_posts(stage)
+    slow = stage.worker(*WINDOW, "--session-seconds", 60, fault=("SIGSTOP", "committed"))
+    slow.wait_for("the fault strikes")
+    waiting = stage.worker(*WINDOW)
+    waiting.wait_for("joining it afresh")
+    slow.send_signal(signal.SIGCONT)
+    slow.stop()
+    assert_as_if_nothing_happened(stage, waiting)
