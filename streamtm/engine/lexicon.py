@@ -61,4 +61,4 @@ class Lexicon:
 
     def _intern_stems(self, spellings: list[str]) -> NewStems:
         rows, added = self._stems.intern(Words.from_lists([stems_of(spellings)]))
-        return NewStems(rows.values, added.rows, added.hashes, stem_lengths(added.spellings))
+        return NewStems(rows.values, added.rows, stem_lengths(added.spellings))

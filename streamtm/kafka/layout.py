@@ -30,6 +30,11 @@ class Topics(NamedTuple):
         return cls(*(f"{name}.{field.replace('_', '-')}" for field in cls._fields))
 
 
+def writer_id(name: str, partition: int) -> str:
+    """The transactional id of the worker whose lowest partition this is."""
+    return f"{name}-{partition}"
+
+
 def prepare_topics(cluster: Cluster, topics: Topics, input_topic: str) -> int:
     """Create and check the output topics. Return the number of partitions for assignments."""
     if input_topic in topics:

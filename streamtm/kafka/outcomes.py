@@ -94,7 +94,7 @@ def _give_times(decoded: Decoded, sources: Polled) -> None:
 
 def _give_origins(decoded: Decoded, sources: Polled) -> list[bool] | None:
     """Tell deletions where they came from. Return which items are posts, unless all are."""
-    if Deletion not in set(map(type, decoded.items)):
+    if not decoded.deletions:
         return None
     for place, item in enumerate(decoded.items):
         if isinstance(item, Deletion):

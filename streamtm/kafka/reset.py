@@ -5,7 +5,7 @@ from contextlib import closing
 from streamtm.engine.format import HEAD, encode
 from streamtm.errors import StreamtmError
 from streamtm.kafka.client import Cluster, Outgoing
-from streamtm.kafka.layout import SNAPSHOT_KEY, Topics
+from streamtm.kafka.layout import SNAPSHOT_KEY, Topics, writer_id
 from streamtm.kafka.state_log import RESET_KEY
 
 
@@ -17,7 +17,7 @@ def reset_state(cluster: Cluster, name: str, *, offsets: bool) -> None:
     if count := cluster.member_count(name):
         raise StreamtmError(f"the group {name} still has {count} of its workers; stop them first")
     first_number = _beyond_all_published(cluster, topics)
-    with closing(cluster.writer(f"{name}-0")) as writer, closing(cluster.reader(topics.state)) as reader:
+    with closing(cluster.writer(writer_id(name, 0))) as writer, closing(cluster.reader(topics.state)) as reader:
         writer.fence()
         is_live = {key: value is not None for key, value in cluster.read_to_end(topics.state, reader) if key}
         # Heads last, as readers expect.

@@ -12,7 +12,7 @@ from streamtm.engine.format import decode
 from streamtm.errors import StateError
 from streamtm.kafka.backlog import Backlog
 from streamtm.kafka.client import Cluster, KafkaFailure, Member, Turn
-from streamtm.kafka.layout import MAX_VALUE_BYTES, SNAPSHOT_KEY, Topics
+from streamtm.kafka.layout import MAX_VALUE_BYTES, SNAPSHOT_KEY, Topics, writer_id
 from streamtm.kafka.offsets import starting_bookmark, within_topic
 from streamtm.kafka.outcomes import Outcomes
 from streamtm.kafka.state_log import RESET_KEY, StateLog
@@ -53,7 +53,7 @@ class Tenure:
         self._topics = Topics.named(settings.name)
         self.shared = len(turn.partitions) < cluster.partition_count(settings.input)
         with ExitStack() as stack:
-            self._writer = stack.enter_context(closing(cluster.writer(self._writer_id(turn.partitions[0]))))
+            self._writer = stack.enter_context(closing(cluster.writer(writer_id(settings.name, turn.partitions[0]))))
             self._writer.fence()
             self._state = stack.enter_context(closing(StateLog(cluster, self._topics.state, turn.partitions)))
             stored = self._state.read(health.beat, self._fence_predecessors)
@@ -159,14 +159,11 @@ class Tenure:
         self._snapshot_at, self._snapshot_is_stale = started + pause, False
         return snapshot
 
-    def _writer_id(self, partition: int) -> str:
-        return f"{self._settings.name}-{partition}"
-
     def _fence_predecessors(self) -> None:
         """End the open transaction of a worker that died, without waiting for it to time out."""
 
         def fence(partition: int) -> None:
-            with closing(self._cluster.writer(self._writer_id(partition))) as writer:
+            with closing(self._cluster.writer(writer_id(self._settings.name, partition))) as writer:
                 writer.fence()
 
         with ThreadPoolExecutor(8) as pool:

@@ -34,7 +34,6 @@ class NewStems(NamedTuple):
 
     of_words: Int32s  # the row of each new word's stem
     rows: Int32s  # of the stems that are new
-    hashes: UInt64s
     lengths: Int64s
 
 
