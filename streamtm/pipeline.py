@@ -22,9 +22,6 @@ from streamtm.topics.assignments import assignments_of
 from streamtm.topics.snapshots import Detail, take_snapshot
 from streamtm.topics.watchlist import Watchlist
 
-NO_WORDS = "no usable word"
-NO_MATCH = "no known topic fits"
-
 
 class Pipeline:
     def __init__(
@@ -40,7 +37,7 @@ class Pipeline:
         """Go on from the `stored` records, or start afresh if there are none.
 
         `events` says whether they have somewhere to go; if not, they cost nothing. `lanes` and `shared` are as for
-        `Window`. Stop words and the settings for snapshots are used if `settings` has them.
+        `Window`. The settings for snapshots are used if `settings` has them.
         """
         heads = read_heads(stored)
         latest = max(heads.values(), key=lambda head: head.now, default=None)
@@ -48,7 +45,7 @@ class Pipeline:
         self._spec = spec_of(self.recipe, settings.seed, self.engine.embedding)
         self.journal = Journal(self.engine, self.recipe)
         self.replay = Replay(self.engine, self.journal)
-        self.tokenize = Tokenizer(getattr(settings, "stop_words", ()))
+        self.tokenize = Tokenizer(settings.stop_words)
         shown = settings if isinstance(settings, SnapshotSettings) else SnapshotSettings.model_validate({})
         self._detail = Detail(shown.examples, Watchlist(shown.watchlist, self.tokenize) if shown.watchlist else None)
         if heads:
@@ -62,7 +59,7 @@ class Pipeline:
 
     def learn(self, items: Sequence[Item]) -> list[dict[str, Any]]:
         """Return an assignment for each post, and none for a deletion."""
-        return assignments_of(self.engine.model, *self.label_and_learn(items), NO_WORDS)
+        return assignments_of(self.engine.model, *self.label_and_learn(items))
 
     def label_and_learn(self, items: Sequence[Item]) -> tuple[Sequence[Post], Labels]:
         """Return the posts among the items, and their labels."""
@@ -74,7 +71,7 @@ class Pipeline:
 
     def predict(self, posts: Sequence[Post]) -> list[dict[str, Any]]:
         labels = self.engine.infer(self.tokenize([post.text for post in posts]))
-        return assignments_of(self.engine.model, posts, labels, NO_MATCH)
+        return assignments_of(self.engine.model, posts, labels, predicted=True)
 
     def compile(self) -> None:
         """Load or compile the kernels now, on a model that is thrown away."""
@@ -121,9 +118,9 @@ class BatchFit:
         unlabelled = {id(post): place for place, post in enumerate(self._posts)}
         for block in engine.blocks.values():
             places = np.array([unlabelled.pop(id(post), -1) for post in block.posts], np.int64)
-            labels.filled(places, [model.label(block.records)])
+            labels.write(places, model.label(block.records))
         # Repeats, reposts, and posts that were edited or deleted.
         others = list(unlabelled.values())
         inferred = engine.infer(self._pipeline.tokenize([self._posts[place].text for place in others]))
-        labels.filled(np.array(others, np.int64), [inferred])
-        return assignments_of(model, self._posts, labels.select(slice(-1)), NO_WORDS)
+        labels.write(np.array(others, np.int64), inferred)
+        return assignments_of(model, self._posts, labels.select(slice(-1)))

@@ -53,6 +53,16 @@ def test_predictions_and_mixtures_name_the_listed_topics(model):
         assert next(iter(mixture)) == topic and 0.5 < sum(mixture.values()) < 1.001
 
 
+def test_autos_mixture_names_the_rival_topics():
+    model = TopicModel()
+    model.learn_many([f"{story} w{n}x{day}" for day in range(60) for n, story in enumerate(STORIES)])
+    first, second, _ = model.predict_many(STORIES)
+    both = f"{STORIES[0]} {STORIES[1]}"
+    mixture = model.predict_proba_one(both)
+    assert mixture.keys() == {first, second} and next(iter(mixture)) == model.predict_one(both)
+    assert min(mixture.values()) > 0 and sum(mixture.values()) < 1.001
+
+
 def test_a_forgotten_post_leaves_no_trace(model, tmp_path):
     model.learn_many(STORIES * 10, ids=range(30))
     model.learn_one("zeppelin over the harbour", id="secret")

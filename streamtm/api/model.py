@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 from river import base
 
 from streamtm.api.inputs import Id, Text, is_pandas, key_of, plain, post_of, posts_of, words_of
@@ -27,12 +27,12 @@ from streamtm.settings.parameters import Parameters
 from streamtm.text.words import Words
 
 _BATCH_POSTS = 2048
-_MIXTURE_TOPICS = 20  # for a model with no fixed number
+_MIXTURE_TOPICS = 5  # for a model with no fixed number
 _DEFAULTS = {name: field.default for name, field in ModelSettings.model_fields.items()}
 
 
 class _Settings(ModelSettings, frozen=True, extra="forbid"):
-    stop_words: list[str] = Field([])
+    pass
 
 
 class TopicModel(base.Clusterer):
@@ -136,7 +136,7 @@ class TopicModel(base.Clusterer):
         return _shaped_like(X, [engine.infer(words).topics[:, 0] for words in batches])
 
     def predict_proba_one(self, x: Text) -> dict[int, float]:
-        """Return the post's mixture of topics, heaviest first; for "auto", its 20 likeliest.
+        """Return the post's mixture of topics, heaviest first; for "auto", the few that it could join.
 
         >>> model = TopicModel("lda", topics=2)
         >>> model.learn_many(["ferry fog harbour", "cup final goal"] * 20)
@@ -147,7 +147,7 @@ class TopicModel(base.Clusterer):
         count = self._pipeline.recipe.topics if engine.model.needs_topics else _MIXTURE_TOPICS
         labels = engine.infer(self._words_of([post_of(x)]), count)
         mixture = zip(labels.topics[0].tolist(), labels.weights[0].tolist(), strict=True)
-        return {topic: weight for topic, weight in mixture if topic != NO_TOPIC}
+        return {topic: weight for topic, weight in sorted(mixture, key=lambda part: -part[1]) if topic != NO_TOPIC}
 
     def forget(self, id: Id) -> bool:
         """Take the post with this id out of the model, with all that it taught. Return whether it was held.
@@ -218,7 +218,7 @@ class TopicModel(base.Clusterer):
         return getattr(self._settings, name)
 
     def __repr__(self) -> str:
-        changed = {name: value for name, value in self._get_params().items() if value != _DEFAULTS.get(name, [])}
+        changed = {name: value for name, value in self._get_params().items() if value != _DEFAULTS[name]}
         return f"TopicModel({', '.join(f'{name}={value!r}' for name, value in changed.items())})"
 
     def clone(self, new_params: dict[str, Any] | None = None, include_attributes: bool = False) -> Self:

@@ -8,7 +8,7 @@ from importlib import import_module
 import click
 
 from streamtm import __version__
-from streamtm.cli.terminal import logs_json, say
+from streamtm.cli.log import logs_json, say
 from streamtm.errors import StreamtmError
 
 COMMANDS = ("demo", "run", "serve", "watch", "feed", "topics", "reset", "fit", "predict", "evaluate")

@@ -3,8 +3,8 @@ import sys
 import threading
 import time
 
+from streamtm.cli.log import logs_json
 from streamtm.cli.options import command
-from streamtm.cli.terminal import logs_json
 from streamtm.settings.local import DemoSettings
 from streamtm.settings.page import USUAL_ADDRESS
 

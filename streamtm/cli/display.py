@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from streamtm.cli.log import say
 from streamtm.cli.signals import StopSignal
-from streamtm.cli.terminal import say
 from streamtm.messages import Snapshot
 from streamtm.web.board import Board
 from streamtm.web.document import document

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator
 
+from streamtm.cli.log import announce_compiling, say
 from streamtm.cli.options import command, files_argument
-from streamtm.cli.terminal import announce_compiling, progress_bar, say
+from streamtm.cli.terminal import progress_bar
 from streamtm.errors import StreamtmError
 from streamtm.models.registry import MODELS
 from streamtm.settings.base import option

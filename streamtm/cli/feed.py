@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from streamtm.cli.log import say
 from streamtm.cli.options import command
-from streamtm.cli.terminal import say
 from streamtm.errors import StreamtmError
 from streamtm.settings.feed import FeedSettings
 from streamtm.settings.reading import FileSettings

@@ -9,7 +9,7 @@ import click
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from streamtm.cli.terminal import LOG_FORMAT_VARIABLE, LOG_FORMATS, set_log_format
+from streamtm.cli.log import LOG_FORMAT_VARIABLE, LOG_FORMATS, set_log_format
 from streamtm.models.registry import MODELS
 
 

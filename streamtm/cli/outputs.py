@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import msgspec
 
-from streamtm.cli.terminal import announce_compiling, say, show_topics
+from streamtm.cli.log import announce_compiling, say
+from streamtm.cli.terminal import show_topics
 from streamtm.engine.folder import StateFolder
 from streamtm.errors import StreamtmError
 from streamtm.messages import Snapshot

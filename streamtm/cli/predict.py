@@ -12,13 +12,13 @@ def predict(settings: PredictSettings, files: tuple[str, ...]) -> None:
 
     source = FilePosts(files, settings, progress=not sys.stdout.isatty())
 
+    from streamtm.cli.log import announce_compiling, say
     from streamtm.cli.outputs import print_assignments
-    from streamtm.cli.terminal import announce_compiling, say
     from streamtm.engine.folder import read_folder
     from streamtm.pipeline import Pipeline
 
     announce_compiling()
-    model = ModelSettings.model_validate(settings.model_dump(include={"vectors"}, exclude_none=True))
+    model = ModelSettings.model_validate(settings.model_dump(include={"vectors", "stop_words"}, exclude_none=True))
     pipeline = Pipeline(model, read_folder(settings.state), say, events=False)
     for decoded in source:
         print_assignments(pipeline.predict(decoded.posts), decoded.copied)

@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Iterator, Sequence
 
-from streamtm.cli.terminal import progress_bar, say
+from streamtm.cli.log import say
+from streamtm.cli.terminal import progress_bar
 from streamtm.errors import StreamtmError
 from streamtm.posts.decoder import Decoded
 from streamtm.posts.files import FileBatch, FileReader

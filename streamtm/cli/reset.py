@@ -1,7 +1,7 @@
 import click
 
+from streamtm.cli.log import say
 from streamtm.cli.options import command
-from streamtm.cli.terminal import say
 from streamtm.settings.worker import ResetSettings
 
 

@@ -1,8 +1,8 @@
 import gc
 import os
 
+from streamtm.cli.log import announce_compiling, say
 from streamtm.cli.options import command
-from streamtm.cli.terminal import announce_compiling, say
 from streamtm.settings.worker import ServeSettings
 
 

@@ -1,7 +1,8 @@
 import click
 
+from streamtm.cli.log import announce_compiling, say
 from streamtm.cli.options import command
-from streamtm.cli.terminal import announce_compiling, say, show_topics
+from streamtm.cli.terminal import show_topics
 from streamtm.settings.cluster import ClusterSettings
 from streamtm.settings.model import ModelSettings
 from streamtm.settings.worker import TopicsSettings

@@ -1,8 +1,8 @@
 import time
 from contextlib import closing
 
+from streamtm.cli.log import say
 from streamtm.cli.options import command
-from streamtm.cli.terminal import say
 from streamtm.settings.page import WatchSettings
 
 _PAUSE_SECONDS = 0.5

@@ -92,7 +92,7 @@ class Engine:
             self._learn_new(posts, keys, rows, labels, start, place)
             known = self._handle(items[place], rows, place)
             if known:
-                labels.filled(np.array([place]), [known])
+                labels.write(slice(place, place + 1), known)
             start = place + 1 if known or isinstance(items[place], Deletion) else place
         self._learn_new(posts, keys, rows, labels, start, len(items))
         self.reclaim_words()
@@ -217,27 +217,18 @@ class Engine:
         if len(usable) < len(posts):
             places, rows = usable.tolist(), rows.without_empty()
             posts, keys = [posts[place] for place in places], [keys[place] for place in places]
-        parts, first = [], 0
+        usable += start
+        first = 0
         while first < len(posts):
             last = min(len(posts), first + self.clock.room)
-            parts.append(self._arrive(list(posts[first:last]), keys[first:last], rows.cut(first, last)))
+            arrived = self._arrive(list(posts[first:last]), keys[first:last], rows.cut(first, last))
+            labels.write(usable[first:last], arrived)
             first = last
-        labels.filled(start + usable, parts)
 
     def _arrive(self, posts: list[Post], keys: list[str], rows: Ragged) -> Labels:
-        clock, held, count = self.clock, self.held, len(posts)
+        clock, held = self.clock, self.held
         records, labels = self.model.arrive(rows)
-        arrivals = arrivals_of(labels, held.now)
-        if block := self.blocks.get(clock.open_block):
-            block.extend(posts, keys, arrivals, records)
-        else:
-            block = Block(self._lane.number, clock.open_block, held.now, count, keys, arrivals, records, posts)
-            self.blocks[block.number] = block
-        held.index.enter(keys, block)
-        self._lane.touch(block)
-        held.now, held.post_count, held.taken = held.now + count, held.post_count + count, held.taken + count
-        clock.arrivals += count
-        clock.room -= count
+        block = held.append(posts, keys, arrivals_of(labels, held.now), records)
         if clock.room == 0:
             if self.on_change:
                 self.note_events(lambda since: posts[-1 - since].time)

@@ -4,11 +4,13 @@ import heapq
 from collections.abc import Collection, Iterator
 from datetime import timedelta
 
+from streamtm.compiled.arrays import Table
 from streamtm.engine.age import count_too_old
 from streamtm.engine.block import Block
 from streamtm.engine.index import Index
 from streamtm.engine.lane import FOREVER, LOG_CHUNK, Lane, Request
-from streamtm.models.base import LEADING_LANE, Model
+from streamtm.models.base import LEADING_LANE, Model, Records
+from streamtm.posts.record import Post
 
 _KEPT_REQUESTS = 16_384
 _SPARE_MERGES = 4096  # kept beyond the window, for the blocks of workers that had not heard of them yet
@@ -46,6 +48,20 @@ class Window:
     def count(self, block: Block, sign: int) -> None:
         self.post_count += sign * len(block.keys)
         self.taken += sign * block.taken
+
+    def append(self, posts: list[Post], keys: list[str], arrivals: Table, records: Records) -> Block:
+        """Put new posts, which the model has counted, into the own lane's open block. Return that block."""
+        lane, clock, count = self.own, self.own.clock, len(posts)
+        if block := lane.blocks.get(clock.open_block):
+            block.extend(posts, keys, arrivals, records)
+        else:
+            block = Block(lane.number, clock.open_block, self.now, count, keys, arrivals, records, posts)
+            lane.blocks[block.number] = block
+        self.index.enter(keys, block)
+        lane.touch(block)
+        self.now, self.post_count, self.taken = self.now + count, self.post_count + count, self.taken + count
+        clock.arrivals, clock.room = clock.arrivals + count, clock.room - count
+        return block
 
     def holder_of(self, key: str) -> Block | None:
         """Return the block with this post, unless its owner has been asked to delete it."""

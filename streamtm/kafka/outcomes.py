@@ -11,14 +11,13 @@ import numpy as np
 from streamtm.kafka.client import Outgoing, Polled
 from streamtm.kafka.layout import Topics
 from streamtm.messages import DeadLetter
-from streamtm.models.base import NO_TOPIC
-from streamtm.pipeline import NO_WORDS, Pipeline
+from streamtm.pipeline import Pipeline
 from streamtm.posts.decoder import BrokenRecord, Decoded, Decoder
 from streamtm.posts.lookout import Lookout
 from streamtm.posts.record import Deletion
 from streamtm.posts.times import parse_time
 from streamtm.settings.worker import ServeSettings
-from streamtm.topics.assignments import add_copied_fields, assignments_of
+from streamtm.topics.assignments import add_copied_fields
 
 _EXCERPT_BYTES = 1000
 _MAX_KEY_BYTES = 64_000  # the key is repeated in the outcome, which must fit a record too
@@ -40,14 +39,13 @@ class Outcomes:
         sources = records.select(np.asarray(decoded.places, np.int64))
         _give_times(decoded, sources)
         is_post = _give_origins(decoded, sources)
-        posts, labels = pipeline.label_and_learn(decoded.items)
-        assignments = assignments_of(pipeline.engine.model, posts, labels, NO_WORDS)
+        assignments = pipeline.learn(decoded.items)
         add_copied_fields(assignments, decoded.copied)
         outgoing = self._assignments(assignments, sources if is_post is None else sources.select(is_post))
         outgoing += [self._dead_letter(records.select(place), reason) for place, reason in decoded.broken]
-        unassigned = int(np.count_nonzero(labels.topics[:, 0] == NO_TOPIC))
+        unassigned = [one["topic"] for one in assignments].count(None)
         return outgoing, Counter(
-            assigned=len(posts) - unassigned,
+            assigned=len(assignments) - unassigned,
             no_topic=unassigned,
             deleted=0 if is_post is None else sum(type(item) is Deletion and not item.silent for item in decoded.items),
             skipped=decoded.skipped,

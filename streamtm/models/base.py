@@ -83,7 +83,7 @@ class Fold(NamedTuple):
 
 
 class Labels(NamedTuple):
-    """Each post's leading topics, best first, and their probabilities. Both are (posts, leading).
+    """Each post's leading topics, the best first, and their probabilities. Both are (posts, leading).
 
     Places that stay unfilled hold NO_TOPIC and 0.
     """
@@ -102,12 +102,8 @@ class Labels(NamedTuple):
     def select(self, wanted: Bools | slice) -> "Labels":
         return Labels(self.topics[wanted], self.weights[wanted], self.themes[wanted])
 
-    def filled(self, places: Int64s, parts: Sequence["Labels"]) -> "Labels":
-        """Write the last of the parts' labels at these places."""
-        if len(places):
-            for column, values in zip(self, zip(*parts, strict=True), strict=True):
-                column[places] = (np.concatenate(values) if len(values) > 1 else values[0])[-len(places) :]
-        return self
+    def write(self, places: Int64s | slice, labels: "Labels") -> None:
+        self.topics[places], self.weights[places], self.themes[places] = labels
 
 
 class TopWords(NamedTuple):

@@ -35,7 +35,7 @@ class Btm(FixedTopics):
         _count(self.core.counts, self._window, records.words, records.choices, sign)
 
     def _sample(self, records: Records, labels: Labels) -> tuple[Records, int]:
-        return records, _sample(self.core, self._factors, self._window, records.words, records.choices, labels)
+        return records, _sample(self.core, self._factors, self._window, records, labels)
 
     def _label(self, records: Records, labels: Labels) -> None:
         _label(self.core, self._factors, self._window, records.words, labels)
@@ -66,10 +66,10 @@ def _count_post(counts: Counts, window: int, words: Int32s, topics: Int32s, sign
 
 
 @hot_kernel
-def _sample(core: Core, factors: Floats, window: int, posts: Ragged, choices: Ragged, labels: Labels) -> int:
+def _sample(core: Core, factors: Floats, window: int, records: Records, labels: Labels) -> int:
     arriving, moved = len(labels.topics) > 0, 0
-    for post in range(post_count(posts)):
-        words, topics = of_post(posts, post), of_post(choices, post)
+    for post in range(post_count(records.words)):
+        words, topics = of_post(records.words, post), of_post(records.choices, post)
         if arriving:
             topics[:] = first = first_topic(core, words)
             _count_post(core.counts, window, words, topics, 1)

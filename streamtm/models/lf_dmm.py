@@ -30,6 +30,7 @@ _STEP_WORK = 1_000_000  # words times topics: a larger vocabulary has fewer topi
 class Latent(NamedTuple):
     sig: Float32s
     share: float  # lambda; 0 until every topic has a vector
+    proposal: Int32s  # scratch: choices for the post in hand
 
 
 class LfDmm(FixedTopics):
@@ -137,20 +138,17 @@ class LfDmm(FixedTopics):
         _count(self.core.counts, self._with_room(records), records.words, records.choices, sign)
 
     def _sample(self, records: Records, labels: Labels) -> tuple[Records, int]:
-        words, choices, _ = records
-        proposal = np.empty(len(choices.values), np.int32)
-        latent, latent_words = self._latent(words), self._with_room(records)
-        return records, _sample(self.core, latent, latent_words, words, choices, proposal, labels)
+        return records, _sample(self.core, self._latent(records), self._with_room(records), records, labels)
 
     def _label(self, records: Records, labels: Labels) -> None:
-        _label(self.core.counts, self._latent(records.words), records.words, records.choices, labels)
+        _label(self.core.counts, self._latent(records), records.words, records.choices, labels)
 
-    def _latent(self, words: Ragged) -> Latent:
+    def _latent(self, records: Records) -> Latent:
         # Called during the warm-up too, so that the kernel is compiled with the others and not in mid-stream.
         warm = self.softmax.fitted_at.all()
-        needed = words.values if warm else words.values[:0]
+        needed = records.words.values[: None if warm else 0]
         refresh_rows(self.softmax, needed, self._schedule["fits"][0], self.core.counts.spare)
-        return Latent(self.softmax.sig, self._share if warm else 0.0)
+        return Latent(self.softmax.sig, self._share if warm else 0.0, np.empty(len(records.choices.values), np.int32))
 
     def _with_room(self, records: Records) -> SparseCounts:
         self.latent_words = self.latent_words.with_room(self.topics, len(records.words.values))
@@ -176,12 +174,10 @@ def _count(counts: Counts, latent_words: SparseCounts, posts: Ragged, choices: R
 
 
 @hot_kernel
-def _sample(
-    core: Core, latent: Latent, latent_words: SparseCounts, posts: Ragged, choices: Ragged, new: Int32s, labels: Labels
-) -> int:
-    counts, moved = core.counts, 0
-    for post in range(post_count(posts)):
-        words, chosen = of_post(posts, post), of_post(choices, post)
+def _sample(core: Core, latent: Latent, latent_words: SparseCounts, records: Records, labels: Labels) -> int:
+    counts, new, moved = core.counts, latent.proposal, 0
+    for post in range(post_count(records.words)):
+        words, chosen = of_post(records.words, post), of_post(records.choices, post)
         arriving = chosen[0] == NOTHING
         if arriving:
             admit(core, words)

@@ -39,10 +39,10 @@ class Wntm(FixedTopics):
         return counts
 
     def _count(self, records: Records, sign: int) -> None:
-        _count(self.core.counts, self.documents, self._window, records.words, records.choices, sign)
+        _count(self.core.counts, self.documents, self._window, records, sign)
 
     def _sample(self, records: Records, labels: Labels) -> tuple[Records, int]:
-        return records, _sample(self.core, self.documents, self._window, records.words, records.choices, labels)
+        return records, _sample(self.core, self.documents, self._window, records, labels)
 
     def _label(self, records: Records, labels: Labels) -> None:
         _label(self.core, self.documents, records.words, labels)
@@ -54,9 +54,9 @@ def _shared_windows(i: int, j: int, length: int, window: int) -> int:
 
 
 @kernel
-def _count(counts: Counts, documents: Int32s, window: int, posts: Ragged, choices: Ragged, sign: int) -> None:
-    for post in range(post_count(posts)):
-        _count_post(counts, documents, window, of_post(posts, post), of_post(choices, post), sign)
+def _count(counts: Counts, documents: Int32s, window: int, records: Records, sign: int) -> None:
+    for post in range(post_count(records.words)):
+        _count_post(counts, documents, window, of_post(records.words, post), of_post(records.choices, post), sign)
 
 
 @inlined
@@ -72,10 +72,10 @@ def _count_post(counts: Counts, documents: Int32s, window: int, words: Int32s, t
 
 
 @hot_kernel
-def _sample(core: Core, documents: Int32s, window: int, posts: Ragged, choices: Ragged, labels: Labels) -> int:
+def _sample(core: Core, documents: Int32s, window: int, records: Records, labels: Labels) -> int:
     arriving, moved = len(labels.topics) > 0, 0
-    for post in range(post_count(posts)):
-        words, topics = of_post(posts, post), of_post(choices, post)
+    for post in range(post_count(records.words)):
+        words, topics = of_post(records.words, post), of_post(records.choices, post)
         if arriving:
             topics[:] = first = first_topic(core, words)
             _count_post(core.counts, documents, window, words, topics, 1)

@@ -7,6 +7,7 @@ from streamtm.settings.model import MAX_WINDOW, ModelSettings, StateSettings
 from streamtm.settings.page import PageSettings
 from streamtm.settings.reading import FileSettings
 from streamtm.settings.snapshots import SnapshotSettings
+from streamtm.settings.words import WordSettings
 
 
 class LocalSettings(SnapshotSettings, ModelSettings, frozen=True):
@@ -28,7 +29,7 @@ class FitSettings(FileSettings, StateSettings, LocalSettings, frozen=True):
     sweeps: int = option(30, "N", "Gibbs sweeps over the whole file.", ge=0)
 
 
-class PredictSettings(FileSettings, frozen=True):
+class PredictSettings(FileSettings, WordSettings, frozen=True):
     state: Path = option(..., "DIR", "The folder that keeps the model.")
     vectors: str | None = option(None, "FILE_OR_HUB_NAME", "The state's word vectors, if they have moved.")
 

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator
 from streamtm.models.registry import MODELS
 from streamtm.settings.base import Settings, option
 from streamtm.settings.parameters import Parameters
+from streamtm.settings.words import WordSettings
 
 MAX_WINDOW = 5_000_000
 
@@ -28,7 +29,7 @@ def _duration(value: Any) -> timedelta | None:
     return timedelta(seconds=float(match[1] or 0) * {"m": 60, "h": 3600, "d": 86_400}.get(match[2], 1))
 
 
-class ModelSettings(Settings, Parameters, frozen=True):
+class ModelSettings(WordSettings, Parameters, frozen=True):
     """What is left unset is taken from the stored state, if there is one."""
 
     model: Annotated[str, AfterValidator(_known_model)] = option("auto", "NAME", f"One of {', '.join(MODELS)}.")

@@ -3,8 +3,7 @@
 import codecs
 import re
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
@@ -45,19 +44,6 @@ def _language_tags(tags: list[str]) -> list[str]:
     return tags
 
 
-def _words_or_file(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    # A mistyped path must not become a stop word.
-    if "," not in value and ("/" in value or value.endswith((".txt", ".csv")) or Path(value[:200]).is_file()):
-        try:
-            lines = Path(value).read_text("utf-8-sig").splitlines()
-        except OSError as error:
-            raise ValueError(error.strerror) from None
-        value = " ".join(line for line in lines if not line.startswith("# "))
-    return re.findall(r"[^\s,;]+", value)
-
-
 def _known_encoding(name: str) -> str:
     try:
         "".encode(name)
@@ -90,9 +76,6 @@ class InputSettings(FormatSettings, frozen=True):
     language_field: str = option("lang", "PATH", "The field or column with the language.", min_length=1)
     reposts: Literal["assign", "learn", "skip"] = option(
         "learn", "ACTION", "What to do with reposts: learn, assign (a topic, but learn nothing) or skip."
-    )
-    stop_words: Annotated[list[str], BeforeValidator(_words_or_file)] = option(
-        [], "A,B|FILE", "More words that never name a topic."
     )
 
 

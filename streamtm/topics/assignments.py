@@ -9,11 +9,15 @@ from typing import Any
 import numpy as np
 
 from streamtm.models.base import NO_TOPIC, Labels, Model
-from streamtm.posts.record import Post
+from streamtm.posts.record import Post, Repost
+
+NO_WORDS = "no usable word"
+NO_MATCH = "no known topic fits"
 
 
-def assignments_of(model: Model, posts: Sequence[Post], labels: Labels, reason: str) -> list[dict[str, Any]]:
-    """`reason` explains the posts that have no topic."""
+def assignments_of(
+    model: Model, posts: Sequence[Post], labels: Labels, *, predicted: bool = False
+) -> list[dict[str, Any]]:
     numbers, places = np.unique(labels.topics, return_inverse=True)
     ids = [None if number == NO_TOPIC else model.topic_id(number) for number in numbers.tolist()]
     topics = np.array(ids, object)[places].reshape(labels.topics.shape)
@@ -23,7 +27,7 @@ def assignments_of(model: Model, posts: Sequence[Post], labels: Labels, reason: 
         for post, topic, confidence in zip(posts, topics[:, 0].tolist(), weights[:, 0].tolist(), strict=True)
     ]
     for place in np.flatnonzero(labels.topics[:, 0] == NO_TOPIC).tolist():
-        assignments[place]["reason"] = reason
+        assignments[place]["reason"] = NO_MATCH if predicted or isinstance(posts[place], Repost) else NO_WORDS
     if labels.themes.max(initial=NO_TOPIC) != NO_TOPIC:
         for assignment, theme in zip(assignments, labels.themes.tolist(), strict=True):
             if theme != NO_TOPIC:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from streamtm.posts.lookout import Lookout
 from streamtm.posts.record import MAX_NESTING, MAX_RECORD_BYTES, MAX_TEXT_LENGTH, Post
-from streamtm.settings.reading import InputSettings
+from streamtm.settings.words import WordSettings
 from streamtm.text.tokenizer import Tokenizer
 from tests.reading import samples
 from tests.reading.samples import FORMATS, bluesky_v1, decode, encoded, framed, only, reason, said
@@ -143,10 +143,10 @@ def test_extra_stop_words_from_a_list_or_a_file(tmp_path):
         "Ferry, #Harbour,COVID-19,渡轮",
         ["Ferry", "#Harbour", "COVID-19", "渡轮"],
     ):
-        tokenize = Tokenizer(InputSettings(stop_words=given_as).stop_words)
+        tokenize = Tokenizer(WordSettings(stop_words=given_as).stop_words)
         assert tokenize(["The ferry 渡轮 left #harbour in fog, covid-19"]).to_lists() == [["left", "fog"]]
     with pytest.raises(ValueError, match="No such file"):
-        InputSettings(stop_words="absent.txt")
+        WordSettings(stop_words="absent.txt")
 
 
 def test_nearly_all_broken_is_said_loudly_and_not_again_at_once():

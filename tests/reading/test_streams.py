@@ -60,7 +60,8 @@ def test_edits_repeats_reposts_and_filters(tmp_path):
     ]
     options = ["--state", tmp_path / "state", "--events", tmp_path / "events", "--languages", "en"]
     options += ["--reposts", "assign"]
-    assert len(json_lines(streamtm("run", "-", *options, stdin=lines(*records)).stdout)) == 8
+    assigned = json_lines(streamtm("run", "-", *options, stdin=lines(*records)).stdout)
+    assert len(assigned) == 8 and assigned[-1]["reason"] == "no known topic fits"
     assert [one["id"] for one in json_lines((tmp_path / "events").read_bytes()) if one["type"] == "deleted"] == ["5"]
     assert texts_in(tmp_path / "state") == ["ferry fog", "ferry pier", "ferry harbour"]
 

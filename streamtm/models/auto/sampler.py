@@ -117,6 +117,19 @@ def label(state: State, words: Ragged, labels: Labels) -> None:
             _write_label(state, labels, index, own, choice.confidence * odds)
         elif choice.slot != NO_SLOT:
             _write_label(state, labels, index, choice.slot, choice.confidence)
+        _write_rivals(state, labels, index, choice)
+
+
+@inlined
+def _write_rivals(state: State, labels: Labels, index: int, choice: Choice) -> None:
+    """Put the other finalists behind a post's topic, in no order. None outweighs it."""
+    topics, weights, place = labels.topics[index], labels.weights[index], 1
+    for finalist in state.finalists[: choice.finalists]:
+        number = state.topics[finalist.slot].number
+        if place < len(topics) and topics[0] != NO_TOPIC and topics[0] != number:
+            topics[place] = number
+            weights[place] = min(weights[0], choice.confidence * odds_of(finalist.score, choice.score))
+            place += 1
 
 
 @inlined

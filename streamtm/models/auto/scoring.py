@@ -42,6 +42,7 @@ class Choice(NamedTuple):
     score: float
     confidence: float
     nearest: int
+    finalists: int  # how many other topics got a full score
 
 
 @inlined
@@ -145,7 +146,7 @@ def choose_topic(state: State, query: Query, own_score: float) -> Choice:
     total = odds_of(query.threshold, best_score) + odds_of(own_score, best_score)
     for finalist in state.finalists[:count]:
         total += odds_of(finalist.score, best_score)
-    return Choice(best, best_score, 1.0 / total, state.finalists[0].slot if count else query.own)
+    return Choice(best, best_score, 1.0 / total, state.finalists[0].slot if count else query.own, count)
 
 
 @inlined
