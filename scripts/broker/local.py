@@ -97,21 +97,46 @@ class LocalBroker:
             raise BrokerUnavailable(f"cannot use port {self.port}: {error}") from error
         self._folder = Path(tempfile.mkdtemp(prefix="streamtm-broker-"))
         self._config = self._folder / "server.properties"
+        self._controller_port = free_port()
         template = Template((HERE / "server.properties").read_text())
-        properties = template.substitute(port=self.port, controller_port=free_port(), data=self._folder / "data")
+        properties = template.substitute(
+            port=self.port, controller_port=self._controller_port, data=self._folder / "data"
+        )
         self._config.write_text(self._security.added_to(properties) if self._security else properties)
         cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         options = [f"--cluster-id={cluster_id}", *(self._security.format_options if self._security else ())]
         _run(*self._java, "kafka.tools.StorageTool", "format", *options, "--config", self._config)
-        self.start()
+        self._start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.kill()
         shutil.rmtree(self._folder)
 
-    def start(self) -> None:
-        """Start on the present data. An open port is not enough: it is ready when it answers."""
+    def restart(self) -> None:
+        """Start again after `kill`, on the same data.
+
+        The controller first runs alone until it has fenced the dead broker, as a cluster's would have. A broker that
+        is fenced as it starts drops the markers of unfinished commits, and those transactions then hang for ever.
+        """
+        alone = {
+            "process.roles": "controller",
+            "listeners": f"CONTROLLER://127.0.0.1:{self._controller_port}",
+            "advertised.listeners": f"CONTROLLER://127.0.0.1:{self._controller_port}",
+            "broker.session.timeout.ms": 200,
+            "broker.heartbeat.interval.ms": 100,
+        }
+        overrides = [f"--override={name}={value}" for name, value in alone.items()]
+        verbose = "-Dorg.slf4j.simpleLogger.log.org.apache.kafka.controller.ReplicationControlManager=info"
+        command = [*self._java, verbose, "-XX:TieredStopAtLevel=1", "kafka.Kafka", self._config, *overrides]
+        with subprocess.Popen(command, env=_environment(), stderr=subprocess.PIPE, text=True) as controller:
+            next((line for line in controller.stderr or () if "Fencing broker" in line), None)
+            controller.terminate()
+            controller.communicate()
+        self._start()
+
+    def _start(self) -> None:
+        """An open port is not enough: it is ready when it answers."""
         log = self._folder / "broker.log"
         with log.open("ab") as output:
             command = [*self._java, "kafka.Kafka", self._config]

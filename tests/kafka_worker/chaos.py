@@ -31,7 +31,7 @@ def run_chaos(stage, batches, seed, options=(), broker=None, clients=("python", 
             for worker in workers:
                 worker.wait_for("reading")  # one that finds no broker as it starts rightly exits
             broker.kill()
-            broker.start()
+            broker.restart()
             sending.result()
             stage.wait_until_done(*workers)  # or outages in a row would outlast the workers' patience
         elif fault.endswith("pause"):

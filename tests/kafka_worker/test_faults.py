@@ -156,7 +156,7 @@ def test_a_worker_outlives_a_broker_restart_but_not_a_long_outage(broker_tools, 
         broker.kill()
         for worker in workers:
             worker.send_signal(signal.SIGCONT)
-        broker.start()
+        broker.restart()
         for stage, worker in zip(stages, workers, strict=True):
             assert_as_if_nothing_happened(stage, worker)
             worker.stop()

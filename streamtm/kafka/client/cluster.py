@@ -103,7 +103,10 @@ class Cluster:
             if reader.position > position:
                 moved_at = time.monotonic()
             elif time.monotonic() > moved_at + _STUCK_SECONDS:
-                raise KafkaFailure(f"reading {topic} is stuck at offset {position} of {end}")
+                raise KafkaFailure(
+                    f"reading {topic} is stuck at offset {position} of {end}, most likely behind a transaction that "
+                    "the broker has left open (`kafka-transactions.sh find-hanging` would list it)"
+                )
             elif on_hold_up and time.monotonic() > moved_at + _HELD_UP_SECONDS:
                 on_hold_up()
                 on_hold_up = None
