@@ -68,12 +68,14 @@ def evaluate(settings: EvaluateSettings, files: tuple[str, ...]) -> None:
 
 
 def _read(files: Sequence[str], settings: EvaluateSettings) -> "tuple[list[Post], list[str | None]]":
+    import msgspec
+
     from streamtm.cli.reading import FilePosts
 
     field, posts, labels = settings.label_field, [], []
     for decoded in FilePosts(files, settings.model_copy(update={"copy_fields": [field]}), progress=not settings.quiet):
         posts += decoded.posts
-        values = (json.loads(bytes(copied[field])) for copied in decoded.copied)
+        values = (msgspec.json.decode(copied[field]) for copied in decoded.copied)
         labels += [None if value is None else str(value).strip() or None for value in values]
     if not any(labels) and "label_field" in settings.model_fields_set:
         raise StreamtmError(f"no post has a label in {field!r}; see --label-field")

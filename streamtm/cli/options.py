@@ -1,5 +1,6 @@
 """Commands whose options are made from a settings class."""
 
+import gc
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -48,6 +49,8 @@ def command(settings: type[BaseModel], *extra: click.Parameter) -> Callable[[Cal
                 _log_option.process_value(click.get_current_context(), table["log-format"])
             ours = {_public_name(name, field): name for name, field in settings.model_fields.items()}
             stored = {ours[key]: value for key, value in table.items() if key in ours}
+            # A batch makes thousands of small objects and no cycles; by default each few hundred start a collection.
+            gc.set_threshold(100_000)
             function(_validated(settings, stored | given), **arguments)
 
         options = [_option(name, field) for name, field in settings.model_fields.items()]

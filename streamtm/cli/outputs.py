@@ -1,6 +1,5 @@
 """Where a run without Kafka puts its results."""
 
-import gc
 import sys
 import threading
 import time
@@ -135,8 +134,6 @@ def local_run(settings: LocalSettings, state: Path | None = None, inputs: Sequen
             raise StreamtmError(f"{output} is an input, and would be overwritten")
         if (output.is_file() or not output.exists()) and [one.resolve() for one in outputs].count(output.resolve()) > 1:
             raise StreamtmError(f"{output} is named for two outputs, and one would overwrite the other")
-    # A batch makes thousands of small objects and no cycles; by default each few hundred start a collection.
-    gc.set_threshold(100_000)
     source = ", ".join("standard input" if path == "-" else Path(path).name for path in inputs) or "a made-up stream"
     with ExitStack() as stack:
         yield LocalRun(settings, state, printable(source), stack)

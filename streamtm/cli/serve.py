@@ -1,4 +1,3 @@
-import gc
 import os
 
 from streamtm.cli.log import announce_compiling, say
@@ -40,6 +39,5 @@ def serve(settings: ServeSettings) -> None:
             os._exit(1)
 
         health.watch(end_stalled_process)
-        gc.set_threshold(100_000)  # each record makes several objects, and by default each 700 start a collection
         worker.run(lambda: bool(stop.received))
     say("stopped")

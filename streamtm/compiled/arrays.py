@@ -65,7 +65,7 @@ def of_post(ragged: Ragged, post: int) -> Int32s:
 
 def starts_of(lengths: NDArray[Any]) -> Int64s:
     starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=starts[1:])
     return starts
 
 

@@ -39,9 +39,27 @@ class Block:
     start: int  # the first stamp
     taken: int  # the places in the window that it takes: a deleted post leaves a gap
     keys: list[str]
-    arrivals: Table  # what each post was assigned
-    records: Records
+    # In the parts in which they came. Posts may come one by one, so those are joined only on need.
+    _arrivals: list[Table]
+    _records: list[Records]
     _posts: list[Post] | msgspec.Raw
+
+    @property
+    def arrivals(self) -> Table:
+        """What each post was assigned."""
+        if len(self._arrivals) > 1:
+            self._arrivals = [np.concatenate(self._arrivals, dtype=ARRIVAL)]
+        return self._arrivals[0]
+
+    @property
+    def records(self) -> Records:
+        if len(self._records) > 1:
+            self._records = [Records.join(self._records)]
+        return self._records[0]
+
+    @records.setter
+    def records(self, records: Records) -> None:
+        self._records = [records]
 
     @property
     def posts(self) -> list[Post]:
@@ -66,11 +84,11 @@ class Block:
         self.taken += len(posts)
         self._posts = self.posts + posts
         self.keys += keys
-        self.arrivals = np.concatenate([self.arrivals, arrivals], dtype=ARRIVAL)
-        self.records = Records.join([self.records, records])
+        self._arrivals = [*self._arrivals, arrivals]
+        self._records = [*self._records, records]
 
     def with_records(self, records: Records) -> "Block":
-        return replace(self, records=records)
+        return replace(self, _records=[records])
 
     def stamp_of(self, key: str) -> int:
         return int(self.arrivals["stamp"][self.keys.index(key)])
@@ -81,5 +99,5 @@ class Block:
         record, others = self.records.cut(place, place + 1), np.arange(len(self.keys)) != place
         self._posts = self.posts
         del self._posts[place], self.keys[place]
-        self.arrivals, self.records = self.arrivals[others], self.records.select(others)
+        self._arrivals, self.records = [self.arrivals[others]], self.records.select(others)
         return record

@@ -11,7 +11,8 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from streamtm.compiled.arrays import Ragged
+from streamtm.compiled.arrays import Ragged, of_post, post_count
+from streamtm.compiled.jit import hot_kernel
 from streamtm.engine.block import Block, arrivals_of
 from streamtm.engine.lane import FOREVER, Merge
 from streamtm.engine.lexicon import Lexicon
@@ -201,9 +202,7 @@ class Engine:
 
     def _infer(self, rows: Ragged, leading: int) -> Labels:
         labels = self.model.infer(rows, leading)
-        known_before = np.append(0, np.cumsum(rows.values != UNKNOWN))[rows.starts]
-        strangers = known_before[1:] == known_before[:-1]
-        labels.topics[strangers], labels.weights[strangers] = NO_TOPIC, 0.0
+        _unlabel_strangers(rows, labels)
         return labels
 
     def _learn_new(
@@ -213,7 +212,7 @@ class Engine:
             return
         if stop - start < len(posts):
             posts, keys, rows = posts[start:stop], keys[start:stop], rows.cut(start, stop)
-        usable = np.flatnonzero(rows.lengths())
+        usable = rows.lengths().nonzero()[0]
         if len(usable) < len(posts):
             places, rows = usable.tolist(), rows.without_empty()
             posts, keys = [posts[place] for place in places], [keys[place] for place in places]
@@ -258,3 +257,14 @@ class Engine:
         self.moved += moved
         if moved:
             self._lane.changed_choices.add(number)
+
+
+@hot_kernel
+def _unlabel_strangers(rows: Ragged, labels: Labels) -> None:
+    """A post with no known word gets no topic, whatever the model's prior would give it."""
+    for post in range(post_count(rows)):
+        is_known = False
+        for row in of_post(rows, post):
+            is_known |= row != UNKNOWN
+        if not is_known:
+            labels.topics[post], labels.weights[post] = NO_TOPIC, 0.0

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from streamtm.compiled.arrays import Ragged, grown
+from streamtm.compiled.arrays import Int32s, Ragged, grown
+from streamtm.compiled.jit import kernel
 from streamtm.models.base import Model, NewStems, NewWords
 from streamtm.text.embedding import Embedding
 from streamtm.text.stems import stem_lengths, stems_of
@@ -33,7 +34,7 @@ class Lexicon:
     def look_up(self, words: Words) -> Ragged:
         """Return the rows of the words that the window holds. The others are negative, as `Model.infer` has them."""
         rows = self.vocabulary.look_up(words)
-        unknown = np.flatnonzero(rows.values == UNKNOWN)
+        unknown = (rows.values == UNKNOWN).nonzero()[0]
         self.only_used(rows)
         if self._model.uses_stems and len(unknown):
             spellings = spell(words.letters).split("\0")
@@ -43,9 +44,7 @@ class Lexicon:
 
     def only_used(self, rows: Ragged) -> Ragged:
         """Overwrite the rows that no post of the window names."""
-        found = np.flatnonzero(rows.values != UNKNOWN)
-        unused = found[self._model.word_uses()[rows.values[found]] == 0]
-        rows.values[unused] = -2 - self._stem_rows[rows.values[unused]] if self._model.uses_stems else UNKNOWN
+        _overwrite_unused(rows.values, self._model.word_uses(), self._stem_rows)
         return rows
 
     def reclaim(self) -> None:
@@ -62,3 +61,11 @@ class Lexicon:
     def _intern_stems(self, spellings: list[str]) -> NewStems:
         rows, added = self._stems.intern(Words.from_lists([stems_of(spellings)]))
         return NewStems(rows.values, added.rows, stem_lengths(added.spellings))
+
+
+@kernel
+def _overwrite_unused(rows: Int32s, uses: Int32s, stem_rows: Int32s) -> None:
+    """`stem_rows` is empty for a model that uses no stems."""
+    for place in range(len(rows)):
+        if rows[place] != UNKNOWN and uses[rows[place]] == 0:
+            rows[place] = -2 - stem_rows[rows[place]] if len(stem_rows) else UNKNOWN

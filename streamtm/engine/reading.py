@@ -75,7 +75,7 @@ def _block(lane: int, number: int, stored: StoredPosts, records: Records) -> Blo
     arrivals = np.frombuffer(stored.arrivals, ARRIVAL)
     if len(arrivals) != len(stored.keys):
         raise ValueError("a block's posts and assignments differ in number")
-    return Block(lane, number, stored.start, stored.taken, stored.keys, arrivals, records, stored.texts.copy())
+    return Block(lane, number, stored.start, stored.taken, stored.keys, [arrivals], [records], stored.texts.copy())
 
 
 def _interned(engine: Engine, parts: Sequence[SpelledWords], sizes: Sequence[int]) -> list[Ragged]:

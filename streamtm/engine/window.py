@@ -55,7 +55,7 @@ class Window:
         if block := lane.blocks.get(clock.open_block):
             block.extend(posts, keys, arrivals, records)
         else:
-            block = Block(lane.number, clock.open_block, self.now, count, keys, arrivals, records, posts)
+            block = Block(lane.number, clock.open_block, self.now, count, keys, [arrivals], [records], posts)
             lane.blocks[block.number] = block
         self.index.enter(keys, block)
         lane.touch(block)

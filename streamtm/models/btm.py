@@ -124,7 +124,7 @@ def _sample_pair(core: Core, factors: Floats, first: int, second: int, held: int
     return topic
 
 
-@kernel
+@hot_kernel
 def _label(core: Core, factors: Floats, window: int, posts: Ragged, labels: Labels) -> None:
     for post in range(post_count(posts)):
         _mix(core, factors, window, of_post(posts, post))

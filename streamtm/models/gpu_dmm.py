@@ -64,7 +64,7 @@ def _sample(core: Core, urn: Urn, records: Records, labels: Labels) -> int:
     return moved
 
 
-@kernel
+@hot_kernel
 def _label(counts: Counts, amount: int, records: Records, labels: Labels) -> None:
     for post in range(post_count(records.words)):
         _count_post(counts, amount, records, post, -1)

@@ -59,7 +59,7 @@ def _sample(core: Core, posts: Ragged, topics: Int32s, labels: Labels) -> int:
     return moved
 
 
-@kernel
+@hot_kernel
 def _label(counts: Counts, posts: Ragged, topics: Int32s, labels: Labels) -> None:
     for post in range(len(topics)):
         words, held = of_post(posts, post), topics[post]

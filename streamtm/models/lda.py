@@ -49,7 +49,7 @@ def _count(counts: Counts, words: Int32s, topics: Int32s, sign: int) -> None:
         change(counts, words[token], topics[token], sign)
 
 
-@kernel
+@hot_kernel
 def _arrive(core: Core, posts: Ragged, choices: Ragged, shares: Floats, labels: Labels) -> None:
     for post in range(post_count(posts)):
         words, topics = of_post(posts, post), of_post(choices, post)
@@ -75,7 +75,7 @@ def _sample_post(core: Core, words: Int32s, topics: Int32s) -> bool:
     return sample_tokens(core, core.mixture, words, topics)
 
 
-@kernel
+@hot_kernel
 def _label(core: Core, posts: Ragged, choices: Ragged, shares: Floats, labels: Labels) -> None:
     for post in range(post_count(posts)):
         _mix(core, of_post(posts, post), of_post(choices, post), shares)

@@ -236,7 +236,7 @@ def _adopt(latent_words: SparseCounts, words: Int32s, chosen: Int32s, new: Int32
     return bool(changed)
 
 
-@kernel
+@hot_kernel
 def _label(counts: Counts, latent: Latent, posts: Ragged, choices: Ragged, labels: Labels) -> None:
     for post in range(post_count(posts)):
         words, chosen = of_post(posts, post), of_post(choices, post)

@@ -99,7 +99,7 @@ def _sample_post(core: Core, documents: Int32s, window: int, words: Int32s, topi
     return moved
 
 
-@kernel
+@hot_kernel
 def _label(core: Core, documents: Int32s, posts: Ragged, labels: Labels) -> None:
     for post in range(post_count(posts)):
         _mix(core, documents, of_post(posts, post))

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamtm.compiled.arrays import Int64s, UInt32s, UInt64s
 from streamtm.compiled.hashing import find_cell, hash_word
-from streamtm.compiled.jit import inlined, kernel
+from streamtm.compiled.jit import hot_kernel, inlined, kernel
 from streamtm.text.characters import (
     BREAK,
     DIGIT,
@@ -44,7 +44,7 @@ def insert_words(hashes: UInt64s, letters: UInt32s) -> None:
         hashes[find_cell(hashes, key)] = key
 
 
-@kernel
+@hot_kernel
 def scan_posts(scan: Scan, starts: Int64s) -> None:
     _drop_silent(scan)
     position = 0

@@ -9,7 +9,7 @@ import numpy as np
 
 from streamtm.compiled.arrays import Bools, Int32s, Ragged, UInt32s, UInt64s, grown
 from streamtm.compiled.hashing import find_cell, hash_word
-from streamtm.compiled.jit import kernel
+from streamtm.compiled.jit import hot_kernel, kernel
 from streamtm.text.words import Words, spell
 
 UNKNOWN = -1
@@ -93,7 +93,7 @@ class Vocabulary:
         _insert(self._index, kept)
 
 
-@kernel
+@hot_kernel
 def _intern(index: _Index, work: _Interning, free: Int32s, row_count: int) -> bool:
     """Return whether the batch is finished."""
     word, start, new, written = work.done[0], work.done[1], work.done[2], work.done[3]
@@ -114,7 +114,7 @@ def _intern(index: _Index, work: _Interning, free: Int32s, row_count: int) -> bo
     return bool(word == len(work.rows))
 
 
-@kernel
+@hot_kernel
 def _look_up(index: _Index, letters: UInt32s, rows: Int32s) -> None:
     start = 0
     for word in range(len(rows)):

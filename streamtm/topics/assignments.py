@@ -4,10 +4,12 @@ There is one for every post, and building a pydantic model would cost more than 
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from streamtm.compiled.arrays import starts_of
 from streamtm.models.base import NO_TOPIC, Labels, Model
 from streamtm.posts.record import Post, Repost
 
@@ -33,10 +35,12 @@ def assignments_of(
             if theme != NO_TOPIC:
                 assignment["theme"] = str(theme)
     if labels.topics.shape[1] > 1:
-        for assignment, leading, shares in zip(assignments, topics.tolist(), weights.tolist(), strict=True):
-            assignment["topics"] = [
-                {"topic": topic, "weight": share} for topic, share in zip(leading, shares, strict=True) if topic
-            ]
+        named = labels.topics != NO_TOPIC
+        parts = zip(topics[named].tolist(), weights[named].tolist(), strict=True)
+        leading = [{"topic": topic, "weight": weight} for topic, weight in parts]
+        spans = pairwise(starts_of(named.sum(axis=1)).tolist())
+        for assignment, (start, stop) in zip(assignments, spans, strict=True):
+            assignment["topics"] = leading[start:stop]
     return assignments
 
 

@@ -3,7 +3,7 @@
 import math
 
 from streamtm.compiled.arrays import Ragged, of_post, post_count
-from streamtm.compiled.jit import hot_kernel, inlined, kernel
+from streamtm.compiled.jit import hot_kernel, inlined
 from streamtm.models.auto.copies import slot_in_any_lane
 from streamtm.models.auto.counts import (
     copies_in_hand,
@@ -102,7 +102,7 @@ def resample(state: State, records: Records, recent: bool) -> int:
     return moves
 
 
-@kernel
+@hot_kernel
 def label(state: State, words: Ragged, labels: Labels) -> None:
     """Label a post that the window holds, or a copy of one, with its topic, and any other with the best."""
     for index in range(post_count(words)):
