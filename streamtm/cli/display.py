@@ -13,7 +13,8 @@ from streamtm.web.board import Board
 from streamtm.web.document import document
 
 _LEAST_STEP_POSTS = 20
-_STEP_SHARE = 1 / 50  # of the posts so far, since the length of a stream is not known
+_STEP_SHARE = 1 / 50  # of the posts so far
+_LEAST_STEP_SHARE = 1 / 100  # of all posts, where their number can be foreseen
 _LEAST_PAUSE_SECONDS = 0.3
 _PAUSE_PER_SECOND_OF_WORK = 25
 
@@ -24,6 +25,7 @@ class Display:
     def __init__(self, source: str, take_snapshot: Callable[..., Snapshot], pipeline_lock: "threading.RLock") -> None:
         self.board = Board(source)
         self.posts_until_due = _LEAST_STEP_POSTS
+        self.expected_posts = 0
         self._take_snapshot, self._pipeline_lock = take_snapshot, pipeline_lock
         self._posts = 0
         self._stale = True
@@ -33,7 +35,8 @@ class Display:
         self._posts += posts
         self.posts_until_due -= posts
         if self.posts_until_due <= 0:
-            self.posts_until_due = max(_LEAST_STEP_POSTS, int(self._posts * _STEP_SHARE))
+            step = max(_LEAST_STEP_POSTS, self._posts * _STEP_SHARE, self.expected_posts * _LEAST_STEP_SHARE)
+            self.posts_until_due = int(step)
             self.board.add_to_history(self._take_snapshot(outline=True))
 
     def refresh(self) -> None:

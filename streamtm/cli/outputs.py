@@ -57,8 +57,10 @@ class LocalRun:
         if self._display and self.page_url:
             self._display.follow_the_clock()
 
-    def learn(self, items: Sequence[Item]) -> list[dict[str, Any]]:
-        """Return an assignment for each post."""
+    def learn(self, items: Sequence[Item], expected_posts: int = 0) -> list[dict[str, Any]]:
+        """Return an assignment for each post. `expected_posts` is a guess for the whole run, or 0."""
+        if self._display:
+            self._display.expected_posts = expected_posts
         assignments: list[dict[str, Any]] = []
         while items:
             if self._since_snapshot == self._settings.snapshot_posts:

@@ -51,6 +51,11 @@ class FilePosts:
         if not (self.post_count or (self.deletion_count and self._deletions_suffice)):
             raise StreamtmError("no posts in the input" + (f" ({self.summary()})" if self._record_count else ""))
 
+    @property
+    def expected_posts(self) -> int:
+        """Going by the bytes so far. 0 for a pipe."""
+        return self.post_count * (self._reader.total_bytes or 0) // max(1, self._reader.bytes_read)
+
     def summary(self) -> str:
         others = {
             "deletion": self.deletion_count,

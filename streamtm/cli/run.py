@@ -25,7 +25,7 @@ def run(settings: RunSettings, files: tuple[str, ...]) -> None:
         stop, started = StopSignal(), time.monotonic()
         try:
             for decoded in stop.until_received(source):
-                print_assignments(local.learn(decoded.items), decoded.copied)
+                print_assignments(local.learn(decoded.items, source.expected_posts), decoded.copied)
                 local.save(if_due=True)
         except StreamtmError:
             if source.post_count or source.deletion_count:

@@ -12,7 +12,7 @@ from streamtm.models.auto.state import BIRTH_BITS, NO_SLOT, State
 from streamtm.models.auto.tuning import COLD_AFTER, ESTABLISHED_POSTS
 from streamtm.models.base import LEADING_LANE, RETIRED, Fold, Labels, Model, NewWords, Records, Spec, TopWords
 
-_SPARE_POSTS, _SPARE_TOKENS = 2048, 32_768
+_SPARE_POSTS, _SPARE_TOKENS = 1024, 8192
 # What is stored of a topic besides its posts.
 _NOTES = {
     "heat": np.dtype([("number", "<i8"), ("heat", "<f8"), ("heated_at", "<i8")]),
