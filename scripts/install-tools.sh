@@ -21,6 +21,7 @@ if [ "${1:-}" != broker ]; then
     has_browser || debian+=(chromium)
     # Debian 12's is too old for the compose file.
     docker compose version &>/dev/null || [ -x .tools/compose/bin/docker-compose ] || into_checkout compose docker-compose
+    [ -x .tools/python/bin/python ] || into_checkout python python=3.14
 fi
 [ ${#debian[@]} -gt 0 ] || exit 0
 

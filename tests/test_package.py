@@ -15,6 +15,8 @@ from streamtm import __version__
 from streamtm.cli import COMMANDS
 from streamtm.errors import StreamtmError
 from streamtm.extras import require
+from streamtm.models.registry import MODELS
+from tests.programs import program
 from tests.support import json_lines, refusal, streamtm
 
 ROOT = Path(__file__).parent.parent
@@ -40,6 +42,18 @@ def test_the_wheel_holds_the_whole_package_and_its_licence(wheel):
     packed = set(wheel.namelist())
     assert {name for name in packed if ".dist-info/" not in name} == {str(path.relative_to(ROOT)) for path in sources}
     assert {"streamtm/py.typed", f"streamtm-{__version__}.dist-info/licenses/LICENSE"} <= packed
+
+
+def test_every_model_compiles_in_a_clean_environment_of_a_later_python(wheel, tmp_path):
+    """numba works on bytecode, so a kernel that one Python compiles may fail on the next."""
+    later = program(ROOT / ".tools/python/bin/python", "python3.14", "python3.13", "python3.12")
+    subprocess.run([later, "-m", "venv", tmp_path], check=True)
+    own = tmp_path / "bin" / "python"
+    subprocess.run([own, "-m", "pip", "install", "--quiet", "--no-compile", wheel.filename], check=True)
+    command = [own, "-W", "ignore", ROOT / "deploy" / "compile_kernels.py"]
+    unoptimised = os.environ | {"NUMBA_OPT": "0"}  # which is quicker
+    done = subprocess.run(command, cwd=tmp_path, env=unoptimised, capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split()[1::2]) == (0, list(MODELS)), done.stderr
 
 
 def test_it_runs_from_a_folder_that_it_cannot_write_to(wheel, tmp_path):

@@ -23,6 +23,7 @@ from streamtm.models.shared.weights import NOTHING, SAFE_FACTORS, rescale
 WARM_UP_POSTS = 1000
 # Every topic is refitted once in as many reviewed posts as the window holds, within these bounds.
 _SHORTEST_ROUND, _LONGEST_ROUND = 500, 20_000
+_MOST_ROUNDS = 5  # in a window, however large: a fit costs in proportion to its vocabulary
 _MAX_GROUPS = 4  # of LANES topics, fitted together
 _STEP_WORK = 1_000_000  # words times topics: a larger vocabulary has fewer topics fitted together
 
@@ -73,7 +74,7 @@ class LfDmm(FixedTopics):
         self._schedule["reviewed"] += posts
         if self._schedule["reviewed"][0] < WARM_UP_POSTS or not self._share:
             return
-        length = min(max(self.post_count, _SHORTEST_ROUND), _LONGEST_ROUND)
+        length = max(min(max(self.post_count, _SHORTEST_ROUND), _LONGEST_ROUND), self.post_count // _MOST_ROUNDS)
         together = min(max(_STEP_WORK // (LANES * max(1, self.core.vocabulary_size[0])), 1), _MAX_GROUPS, groups)
         due = min(self._schedule["due"][0] + groups * posts / length, 2 * together)
         if due >= together:

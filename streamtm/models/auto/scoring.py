@@ -146,7 +146,9 @@ def choose_topic(state: State, query: Query, own_score: float) -> Choice:
     total = odds_of(query.threshold, best_score) + odds_of(own_score, best_score)
     for finalist in state.finalists[:count]:
         total += odds_of(finalist.score, best_score)
-    return Choice(best, best_score, 1.0 / total, state.finalists[0].slot if count else query.own, count)
+    # Not within the return: from Python 3.12 on, that would be two returns, of different types.
+    nearest = state.finalists[0].slot if count else query.own
+    return Choice(best, best_score, 1.0 / total, nearest, count)
 
 
 @inlined
