@@ -1,6 +1,6 @@
 """Times every command that needs no broker, and every Python method, for each model on 100 posts and on many.
 
-    python -m benchmarks.calls FOLDER [MODEL ...] [--posts 100000] [--topics 50]
+    python -m benchmarks.calls FOLDER [MODEL ...] [--posts 1000000] [--topics 50]
 
 The text is that of all the folder's corpora, the raw ones first, repeated if need be. Times are CPU seconds; a
 command's include its start-up. The methods that end in _one are given at most 5,000 posts, and are shown in
@@ -8,6 +8,7 @@ microseconds a call. The last table sets them beside river's TextClust, and `lea
 start-up.
 """
 
+import argparse
 import os
 import pickle
 import resource
@@ -24,9 +25,10 @@ from typing import Any
 
 import msgspec
 from river.cluster import TextClust
+from threadpoolctl import threadpool_limits
 
 from benchmarks import corpora
-from benchmarks.model_quality import arguments_of, print_row
+from benchmarks.model_quality import print_row
 from streamtm import TopicModel
 from streamtm.cli.run import run
 from streamtm.models.registry import MODELS, model_class
@@ -41,10 +43,15 @@ def seconds_of(call: Callable[..., Any], *arguments: Any) -> float:
     return time.process_time() - started
 
 
-def command_seconds(*arguments: object) -> float:
+def seconds_of_children(call: Callable[..., Any], *arguments: Any) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, "-m", "streamtm", *map(str, arguments)], stdout=subprocess.DEVNULL, check=True)
+    call(*arguments)
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+
+
+def command_seconds(*arguments: object) -> float:
+    command = [sys.executable, "-m", "streamtm", *map(str, arguments)]
+    return seconds_of_children(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))
 
 
 def commands(options: list[str], file: Path, count: int) -> dict[str, float]:
@@ -75,7 +82,7 @@ def methods(model: TopicModel, texts: list[str]) -> dict[str, float]:
             "sweep": seconds_of(model.sweep),
             "save": seconds_of(model.save, state),
             "load": seconds_of(TopicModel.load, state),
-            "pickle": seconds_of(pickle.dumps, model),
+            "pickle and back": seconds_of(lambda: pickle.loads(pickle.dumps(model))),
             "forget, µs": seconds_of(lambda: [model.forget(len(texts) - n) for n in range(1, 51)]) / 50 * 1e6,
             "learn_one, µs": each(model.learn_one),
             "predict_one, µs": each(model.predict_one),
@@ -107,7 +114,7 @@ def beside_textclust(texts: list[str], file: Path) -> None:
     with Path(os.devnull).open("w") as output, redirect_stdout(output):
         options = {"args": [str(file), "--quiet"], "standalone_mode": False}
         turns = [
-            (seconds_of(TopicModel().learn_many, texts), seconds_of(lambda: run.main(**options))) for _ in range(5)
+            (seconds_of(TopicModel().learn_many, texts), seconds_of(lambda: run.main(**options))) for _ in range(3)
         ]
     ours, theirs = (min(column) / len(texts) * 1e6 for column in zip(*turns, strict=True))
     print_row("learn_many", f"{ours:.1f}", "run", f"{theirs:.1f}", f"{theirs / ours:.2f}")
@@ -122,30 +129,50 @@ def print_table(rows: dict[str, list[dict[str, float]]]) -> None:
     print()
 
 
-def main() -> None:
-    parser = arguments_of(__doc__)
-    parser.set_defaults(models=list(MODELS))
-    parser.add_argument("--posts", type=int, default=100_000)
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("models", nargs="*", default=list(MODELS))
+    parser.add_argument("--posts", type=int, default=1_000_000)
     parser.add_argument("--topics", type=int, default=50, help="K, for the models that need it")
+
+
+def texts_of(folder: Path, count: int) -> list[str]:
+    names = sorted(corpora.names(folder), key=lambda name: name != "raw/health-news")
+    distinct = chain.from_iterable(corpora.load(folder, name).texts for name in names if "mixed" not in name)
+    return list(islice(cycle(distinct), count))
+
+
+def post_files(texts: list[str], folder: Path) -> dict[int, Path]:
+    """A file of a few of the texts and one of all, by their numbers of posts."""
+    files = {count: folder / f"{count}.jsonl" for count in (_FEW, len(texts))}
+    for count, file in files.items():
+        file.write_bytes(msgspec.json.Encoder().encode_lines([{"text": text} for text in texts[:count]]))
+    return files
+
+
+def model_options(name: str, topics: int) -> list[str]:
+    return ["--model", name, *(["--topics", str(topics)] if model_class(name).needs_topics else [])]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    add_options(parser)
     given = parser.parse_args()
-    names = sorted(corpora.names(given.folder), key=lambda name: name != "raw/health-news")
-    distinct = chain.from_iterable(corpora.load(given.folder, name).texts for name in names if "mixed" not in name)
-    texts = list(islice(cycle(distinct), given.posts))
-    by_command, by_method = {}, {}
+    threadpool_limits(1)
+    texts, by_command, by_method = texts_of(given.folder, given.posts), {}, {}
     with tempfile.TemporaryDirectory() as folder:
-        files = {count: Path(folder, f"{count}.jsonl") for count in (_FEW, len(texts))}
-        for count, file in files.items():
-            file.write_bytes(msgspec.json.Encoder().encode_lines([{"text": text} for text in texts[:count]]))
+        files = post_files(texts, Path(folder))
         for name in given.models:
             topics = given.topics if model_class(name).needs_topics else None
-            options = ["--model", name, "--quiet", *(["--topics", str(topics)] if topics else [])]
+            options = [*model_options(name, given.topics), "--quiet"]
             methods(TopicModel(name, topics), texts[:_FEW])  # compiles, if need be
             by_method[name] = [methods(TopicModel(name, topics), texts[:count]) for count in files]
             by_command[name] = [commands(options, file, count) for count, file in files.items()]
         print(f"Each cell: {_FEW} posts / {len(texts):,} posts\n")
         print_table(by_command)
         print_table(by_method)
-        beside_textclust(texts, files[len(texts)])
+        if "auto" in given.models:
+            beside_textclust(texts, files[len(texts)])
 
 
 if __name__ == "__main__":

@@ -186,7 +186,9 @@ def test_all_three_read_a_real_worker(stage, subscribe, hook, tmp_path):
     file = tmp_path / "archive.sqlite"
     follower, archiver = subscribe("follow.py", "--keyword", "Whale"), subscribe("archive.py", file)
     caller = subscribe("webhook.py", "--url", hook.url, "--max-age", 10**10)
-    caller.until(lambda: any("whale" in text.lower() for _, _, text in hook.calls))
+    labels = [event["label"] for event in stage.messages("events") if event["type"] in ("born", "burst")]
+    caller.until(lambda: len(hook.calls) >= len(labels) > 0)
+    assert [text.partition(": ")[2] for _, _, text in hook.calls[: len(labels)]] == labels
     follower.until(lambda: len(follower.printed()) > 0.8 * stories.count("whale"))
     followed = [stories[int(one["id"]) - 1] for one in follower.printed()]
     assert followed.count("whale") > 0.9 * len(followed)
