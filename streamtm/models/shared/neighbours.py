@@ -4,11 +4,11 @@ The lists are a function of those words and of the threshold alone, so a restart
 are kept up to date as words come and go, and so never need a long rebuild.
 """
 
-from collections.abc import Iterator
 
 import numpy as np
 
-from streamtm.compiled.arrays import Bools, Float32s, Int32s, Int64s, grown
+from streamtm.compiled.arrays import Bools, Int32s, Int64s, UInt64s, grown
+from streamtm.compiled.jit import inlined, kernel
 from streamtm.models.base import NewWords
 
 MAX_NEIGHBOURS = 20  # a word with more is like too many, and gets none
@@ -18,6 +18,7 @@ _CALIBRATION_WORDS = 2048
 # With whole coordinates up to this, a dot product is exact in float32, in whatever order BLAS adds it up.
 _SCALE = 2048
 _CHUNK = 256
+_BITS = 64
 
 
 class Neighbours:
@@ -34,7 +35,7 @@ class Neighbours:
         # A member has a slot, so that the members' vectors are one matrix. A free slot has no length.
         self._slot_rows = np.zeros(0, np.int64)  # -1 if free
         self._slot_vectors = np.zeros((0, dimensions), np.float32)
-        self._degrees = np.zeros(0, np.int64)
+        self._similar = np.zeros((0, 0), np.uint64)  # a bit for each pair of slots, so that only entrants are compared
 
     def introduce(self, words: NewWords, row_count: int) -> None:
         for name in ("lists", "lengths", "_hashes", "_vectors", "_embedded", "_is_member"):
@@ -47,27 +48,21 @@ class Neighbours:
         """Follow the window, given how many tokens of each row it has."""
         wanted = self._members(tokens)
         if self._calibrate(wanted):
-            self._slot_rows[:], self._slot_vectors[:], self._is_member[:], self.lengths[:] = -1, 0, False, 0
+            self._slot_rows[:], self._slot_vectors[:], self._similar[:] = -1, 0, 0
+            self._is_member[:], self.lengths[:] = False, 0
         leaving = np.flatnonzero((self._slot_rows >= 0) & ~wanted[self._slot_rows])
         entering = np.flatnonzero(wanted & ~self._is_member)
         self._is_member = wanted
-        gone = self._slot_vectors[leaving]
         self.lengths[self._slot_rows[leaving]] = 0
         self._slot_rows[leaving], self._slot_vectors[leaving] = -1, 0
         slots = self._seat(entering)
-        change = np.zeros(len(self._slot_rows), np.int64)
-        touched = np.zeros(len(change), np.bool_)
-        for _, similar in self._similar_to(gone):
-            found = np.flatnonzero(similar) % len(change)
-            np.subtract.at(change, found, 1)
-            touched[found] = True
-        found_by_entrants = self._relist(slots)
-        touched |= found_by_entrants > 0
-        touched[slots] = False
-        self._degrees[touched] += (change + found_by_entrants)[touched]
-        crowded = self._degrees > MAX_NEIGHBOURS
-        self.lengths[self._slot_rows[touched & crowded]] = 0
-        self._relist(np.flatnonzero(touched & ~crowded))
+        touched = np.zeros(len(self._slot_rows), np.bool_)
+        _unlink(self._similar, leaving, touched)
+        for start in range(0, len(slots), _CHUNK):
+            some = slots[start : start + _CHUNK]
+            products = self._slot_vectors @ self._slot_vectors[some].T
+            _link(self._similar, some, np.flatnonzero(products > np.float32(self.threshold[0])), touched)
+        self._relist(np.flatnonzero(touched & (self._slot_rows >= 0)))
 
     def _members(self, tokens: Int32s) -> Bools:
         wanted = (tokens >= MIN_TOKENS) & self._embedded
@@ -92,30 +87,58 @@ class Neighbours:
 
     def _seat(self, rows: Int64s) -> Int64s:
         if (lacking := len(rows) - np.count_nonzero(self._slot_rows < 0)) > 0:
-            extra = int(lacking) + len(self._slot_rows) // 8
+            extra = -(-(int(lacking) + len(self._slot_rows) // 8) // _BITS) * _BITS
             self._slot_rows = np.pad(self._slot_rows, (0, extra), constant_values=-1)
             self._slot_vectors = np.pad(self._slot_vectors, ((0, extra), (0, 0)))
-            self._degrees = np.pad(self._degrees, (0, extra))
+            self._similar = np.pad(self._similar, ((0, extra), (0, extra // _BITS)))
         slots = np.flatnonzero(self._slot_rows < 0)[: len(rows)]
         self._slot_rows[slots], self._slot_vectors[slots] = rows, self._vectors[rows]
         return slots
 
-    def _similar_to(self, vectors: Float32s) -> Iterator[tuple[int, Bools]]:
-        for start in range(0, len(vectors), _CHUNK):
-            yield start, vectors[start : start + _CHUNK] @ self._slot_vectors.T > np.float32(self.threshold[0])
+    def _relist(self, slots: Int64s) -> None:
+        lists, lengths = np.zeros((len(slots), MAX_NEIGHBOURS), np.int64), np.zeros(len(slots), np.int64)
+        _list_slots(self._similar, slots, lists, lengths)
+        rows, is_filled = self._slot_rows[lists], np.arange(MAX_NEIGHBOURS) < lengths[:, None]
+        order = np.lexsort((self._hashes[rows], ~is_filled))
+        self.lists[self._slot_rows[slots]] = np.take_along_axis(rows, order, axis=1)
+        self.lengths[self._slot_rows[slots]] = lengths
 
-    def _relist(self, slots: Int64s) -> Int64s:
-        """Work out these members' lists afresh. Return how many of them each slot is similar to."""
-        found = np.zeros(len(self._slot_rows), np.int64)
-        for start, similar in self._similar_to(self._slot_vectors[slots]):
-            some = slots[start : start + len(similar)]
-            similar[np.arange(len(some)), some] = False
-            owners, others = np.divmod(np.flatnonzero(similar), len(found))
-            found += np.bincount(others, minlength=len(found))
-            self._degrees[some] = degrees = np.bincount(owners, minlength=len(some))
-            rows, listed = self._slot_rows[some], degrees[owners] <= MAX_NEIGHBOURS
-            self.lengths[rows] = np.where(degrees <= MAX_NEIGHBOURS, degrees, 0)
-            owners, others = owners[listed], self._slot_rows[others[listed]]
-            places = np.arange(len(owners)) - np.searchsorted(owners, owners)
-            self.lists[rows[owners], places] = others[np.lexsort((self._hashes[others], owners))]
-        return found
+
+@inlined
+def _bit(slot: int) -> np.uint64:
+    return np.uint64(1) << np.uint64(slot % _BITS)
+
+
+@kernel
+def _link(similar: UInt64s, slots: Int64s, found: Int64s, touched: Bools) -> None:
+    """`found` holds flat places in a table of all slots by these."""
+    for place in found:
+        one, other = slots[place % len(slots)], place // len(slots)
+        if one != other:
+            similar[one, other // _BITS] |= _bit(other)
+            similar[other, one // _BITS] |= _bit(one)
+            touched[one] = touched[other] = True
+
+
+@kernel
+def _unlink(similar: UInt64s, slots: Int64s, touched: Bools) -> None:
+    for slot in slots:
+        for group in range(similar.shape[1]):
+            for other in range(group * _BITS, (group + 1) * _BITS if similar[slot, group] else 0):
+                if similar[slot, group] & _bit(other):
+                    similar[other, slot // _BITS] &= ~_bit(slot)
+                    touched[other] = True
+            similar[slot, group] = 0
+
+
+@kernel
+def _list_slots(similar: UInt64s, slots: Int64s, lists: Int64s, lengths: Int64s) -> None:
+    """A slot that is similar to too many gets the length 0."""
+    for place in range(len(slots)):
+        bits, count = similar[slots[place]], 0
+        for group in range(len(bits)):
+            for other in range(group * _BITS, (group + 1) * _BITS if bits[group] and count <= MAX_NEIGHBOURS else 0):
+                if bits[group] & _bit(other):
+                    lists[place, min(count, MAX_NEIGHBOURS - 1)] = other
+                    count += 1
+        lengths[place] = count if count <= MAX_NEIGHBOURS else 0
