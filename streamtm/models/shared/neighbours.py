@@ -4,7 +4,6 @@ The lists are a function of those words and of the threshold alone, so a restart
 are kept up to date as words come and go, and so never need a long rebuild.
 """
 
-
 import numpy as np
 
 from streamtm.compiled.arrays import Bools, Int32s, Int64s, UInt64s, grown
