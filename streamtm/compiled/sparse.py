@@ -27,10 +27,14 @@ class SparseCounts(NamedTuple):
         rows = table(0, start=np.uint32, size=np.uint32, bits=np.uint32)
         return cls(rows, table(1, key=np.uint32, count=np.int32), free_lists, min_bits)
 
-    def with_room(self, row_count: int, new_entries: int) -> "SparseCounts":
+    @property
+    def used_cells(self) -> int:
+        return int(self.free_lists[_TOP])
+
+    def with_room(self, row_count: int, new_entries: int, more_cells: int = 0) -> "SparseCounts":
         """Make room for a kernel that adds up to `new_entries`, and in which every row may double."""
-        top, cells = int(self.free_lists[_TOP]), self.cells
-        needed = 4 * top + new_entries * (8 + (1 << self.min_bits))
+        top, cells = self.used_cells, self.cells
+        needed = 4 * top + new_entries * (8 + (1 << self.min_bits)) + more_cells
         if needed <= len(cells) and row_count <= len(self.rows):
             return self
         if needed > len(cells):

@@ -6,7 +6,10 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
+from streamtm.compiled.arrays import Ragged
+from streamtm.models.base import Records
 from streamtm.text.stems import stems_of
+from streamtm.text.words import Words
 from tests.support import apply_changes, noisy_posts, pipeline
 
 
@@ -74,3 +77,15 @@ def test_counts_equal_a_recount_after_any_mix_of_operations(seed, vector_file):
     state = run.engine.model.state
     assert not state.topics["open"].any()
     assert not (state.topics["norm"].any() or state.words["uses"].any() or state.meaning.sums.any())
+
+
+def test_a_restore_has_room_for_very_many_common_words():
+    engine, words, topics = pipeline().engine, 24_000, 16
+    model, chance = engine.model, np.random.default_rng(0)
+    rows = engine.intern(Words.from_lists([[f"{number}w" for number in range(words)]])).values
+    for topic in [*range(topics)] * 2:
+        for block in np.split(chance.permutation(rows), 24):
+            posts = Ragged(np.arange(0, len(block) + 1, 8), block.copy())
+            model.add(Records.of(posts, model.import_choices(posts, np.full(len(block) // 8, topic))))
+    model.settle()
+    assert model.state.leaders.rows["size"].sum() == words * topics

@@ -142,7 +142,8 @@ class State(NamedTuple):
             copies=copies_with_room(self.copies, int(totals["posts"]) + posts),
             stem_topics=self.stem_topics.with_room(row_count, tokens),
             topic_stems=self.topic_stems.with_room(slots, tokens),
-            leaders=self.leaders.with_room(row_count, tokens),
+            # After a restore they are all filled in at once. They are a part of `stem_topics`.
+            leaders=self.leaders.with_room(row_count, tokens, self.stem_topics.used_cells),
             meaning=self.meaning.with_room(row_count, slots),
             stale_stems=grown(self.stale_stems, len(stems) + 1),
             events=grown(self.events, int(totals["events"]) + 3 * posts),
