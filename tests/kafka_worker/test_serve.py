@@ -28,9 +28,10 @@ def test_from_a_file_through_kafka_to_topics(stage, client):
     stage.sent = list(inputs)
     assert (len(inputs), len({partition for partition, _ in inputs})) == (1502, 3)
 
-    worker = stage.worker()
+    worker = stage.worker("--session-seconds", 30)
     stage.wait_until_done(worker)
     stage.assert_one_outcome_each()
+    assert worker.log.count("streamtm: reading") == 1, "a start is one restore"
     for record in stage.records(f"{stage.name}.assignments"):
         assignment = Assignment.model_validate_json(record.value)
         assert record.key == assignment.id.encode() == inputs[assignment.partition, assignment.offset].key

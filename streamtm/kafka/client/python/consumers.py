@@ -31,9 +31,10 @@ class PythonMember(Member):
         self._access = connection.access
         waiting = {"request_timeout_ms": properties["session.timeout.ms"] + REQUEST_MS}
         self._consumer = connection.make(KafkaConsumer, {**properties, **_OPTIONS, **waiting})
-        with self._failures_named(f"to describe the topic {topic}"):
-            self._consumer.partitions_for_topic(topic)  # or its first assignment may be empty
         self._consumer.subscribe([topic], listener=self._terms)
+        # Metadata that came only after the join would start another rebalance, and so another restore.
+        with self._failures_named(f"to describe the topic {topic}"):
+            self._consumer.topics()
 
     def close(self) -> None:
         self._consumer.close(autocommit=False, timeout_ms=2000)
