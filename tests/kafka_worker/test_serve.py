@@ -1,4 +1,5 @@
 import json
+import logging
 import subprocess
 import urllib.parse
 import urllib.request
@@ -8,7 +9,9 @@ import pytest
 from kafka import KafkaProducer, OffsetAndMetadata, TopicPartition
 
 from scripts.broker.local import free_port
-from streamtm.kafka.client import Cluster
+from streamtm.kafka.client import Cluster, KafkaFailure
+from streamtm.kafka.client.access import Access
+from streamtm.kafka.client.python.driver import PythonDriver
 from streamtm.kafka.state_log import StateLog
 from streamtm.messages import Assignment, DeadLetter, Event, Snapshot
 from streamtm.models.registry import MODELS
@@ -241,3 +244,10 @@ def test_prometheus_scrapes_a_worker(stage, tmp_path):
             assert eventually(scraped)[0]["value"][1] == "100"
         finally:
             prometheus.kill()
+
+
+def test_an_earlier_hang_up_is_not_blamed_for_a_broker_that_is_gone():
+    access = Access(ClusterSettings(brokers=f"127.0.0.1:{free_port()}"))
+    access.emit(logging.makeLogRecord({"msg": "socket disconnected"}))
+    with pytest.raises(KafkaFailure, match="no Kafka broker answers"):
+        PythonDriver(access)

@@ -40,7 +40,7 @@ class Access(logging.Handler):
         named_secrets = [value for name, value in self.properties.items() if _SECRET_NAME.search(name)]
         self._secrets = sorted(filter(None, [self.password, self.key_password, *named_secrets]), key=len, reverse=True)
         self._complaint = ""
-        self._was_hung_up_on = False  # kafka-python drops a refusal that comes together with the end of the connection
+        self.was_hung_up_on = False  # kafka-python drops a refusal that comes together with the end of the connection
         self.is_ousted = False  # by a worker with the same id; kafka-python just stops its heartbeats
         if settings.sasl_user and not self.password:
             raise StreamtmError("--sasl-user needs a password, in STREAMTM_SASL_PASSWORD or --sasl-password-file")
@@ -50,7 +50,7 @@ class Access(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage()
         self.is_ousted |= "fenced group_instance_id" in message
-        self._was_hung_up_on |= "socket disconnected" in message
+        self.was_hung_up_on |= "socket disconnected" in message
         if not self._complaint and _COMPLAINT.search(message):
             self._complaint = message
 
@@ -62,7 +62,7 @@ class Access(logging.Handler):
     def unreachable(self) -> StreamtmError:
         if self._complaint:
             return self.failure(f"cannot connect to {self.brokers} by {self.protocol}: {self._complaint}")
-        if self._was_hung_up_on:
+        if self.was_hung_up_on:
             return KafkaFailure(
                 f"{self.brokers} hangs up on {self.protocol}: check the protocol and the authentication"
             )

@@ -51,6 +51,7 @@ class Connection:
 
     def make(self, kind: Any, properties: Mapping[str, Any]) -> Any:
         options = self._common | {name.replace(".", "_"): value for name, value in properties.items()} | self._given
+        self.access.was_hung_up_on = False  # a broker that has died hung up too
         try:
             return kind(**{name: value for name, value in options.items() if name in kind.DEFAULT_CONFIG})
         except (errors.KafkaConfigurationError, ValueError, TypeError, AssertionError, OSError) as error:
