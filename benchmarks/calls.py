@@ -13,7 +13,6 @@ import os
 import pickle
 import resource
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -33,6 +32,7 @@ from streamtm import TopicModel
 from streamtm.cli.run import run
 from streamtm.models.registry import MODELS, model_class
 from streamtm.text.tokenizer import Tokenizer
+from tests.support import STREAMTM
 
 _FEW, _SINGLES, _SWEEPS = 100, 5000, 5
 
@@ -50,7 +50,7 @@ def seconds_of_children(call: Callable[..., Any], *arguments: Any) -> float:
 
 
 def command_seconds(*arguments: object) -> float:
-    command = [sys.executable, "-m", "streamtm", *map(str, arguments)]
+    command = [*STREAMTM, *map(str, arguments)]
     return seconds_of_children(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))
 
 

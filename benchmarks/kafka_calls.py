@@ -7,7 +7,6 @@ for `serve` until it has stopped after the last post, and for `watch` until it s
 """
 
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -23,7 +22,7 @@ from benchmarks.calls import (
 )
 from benchmarks.cluster import arguments_of, brokers_of, new_stage
 from tests.kafka_worker.stage import Stage
-from tests.support import eventually
+from tests.support import STREAMTM, eventually
 
 
 def serve(stage: Stage, options: list[str], count: int) -> None:
@@ -33,7 +32,7 @@ def serve(stage: Stage, options: list[str], count: int) -> None:
 
 
 def watch(*options: str) -> None:
-    command = [sys.executable, "-m", "streamtm", "watch", *options, "--page", "127.0.0.1:0"]
+    command = [*STREAMTM, "watch", *options, "--page", "127.0.0.1:0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert any("following" in line for line in process.stderr or ())
         process.terminate()

@@ -84,8 +84,8 @@ class Block:
         self.taken += len(posts)
         self._posts = self.posts + posts
         self.keys += keys
-        self._arrivals = [*self._arrivals, arrivals]
-        self._records = [*self._records, records]
+        self._arrivals.append(arrivals)
+        self._records.append(records)
 
     def with_records(self, records: Records) -> "Block":
         return replace(self, _records=[records])

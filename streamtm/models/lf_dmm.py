@@ -147,7 +147,7 @@ class LfDmm(FixedTopics):
     def _latent(self, records: Records) -> Latent:
         # Called during the warm-up too, so that the kernel is compiled with the others and not in mid-stream.
         warm = self.softmax.fitted_at.all()
-        needed = records.words.values[: None if warm else 0]
+        needed = records.words.values if warm else records.words.values[:0]
         refresh_rows(self.softmax, needed, self._schedule["fits"][0], self.core.counts.spare)
         return Latent(self.softmax.sig, self._share if warm else 0.0, np.empty(len(records.choices.values), np.int32))
 

@@ -123,7 +123,9 @@ def _link(similar: UInt64s, slots: Int64s, found: Int64s, touched: Bools) -> Non
 def _unlink(similar: UInt64s, slots: Int64s, touched: Bools) -> None:
     for slot in slots:
         for group in range(similar.shape[1]):
-            for other in range(group * _BITS, (group + 1) * _BITS if similar[slot, group] else 0):
+            if similar[slot, group] == 0:
+                continue
+            for other in range(group * _BITS, (group + 1) * _BITS):
                 if similar[slot, group] & _bit(other):
                     similar[other, slot // _BITS] &= ~_bit(slot)
                     touched[other] = True
@@ -136,7 +138,9 @@ def _list_slots(similar: UInt64s, slots: Int64s, lists: Int64s, lengths: Int64s)
     for place in range(len(slots)):
         bits, count = similar[slots[place]], 0
         for group in range(len(bits)):
-            for other in range(group * _BITS, (group + 1) * _BITS if bits[group] and count <= MAX_NEIGHBOURS else 0):
+            if bits[group] == 0 or count > MAX_NEIGHBOURS:
+                continue
+            for other in range(group * _BITS, (group + 1) * _BITS):
                 if bits[group] & _bit(other):
                     lists[place, min(count, MAX_NEIGHBOURS - 1)] = other
                     count += 1
